@@ -1,0 +1,1 @@
+"""Logs, sums, roots, expectations and their numeric verification."""

@@ -1,0 +1,63 @@
+"""A model once its domains are settled and it is proved to be a distribution."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy as sp
+
+from symlik.algebra.logs import expand_log
+from symlik.algebra.region import Region
+from symlik.notation.domain import BINARY, Domain
+from symlik.notation.names import Names
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """Something taken on the user's behalf, which every output must mention."""
+
+    symbol: sp.Symbol
+    domain: Domain | None = None
+    renamed_from: sp.Symbol | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    """Every symbol is plain. Laws compare by identity, so that they are cheap keys for caches."""
+
+    name: str | None
+    variable: sp.Symbol
+    density: sp.Expr
+    """On the support, and without `Piecewise`: tables and cases are products of `branch**Indicator(condition)`."""
+    support: Domain
+    parameters: Mapping[sp.Symbol, Domain]
+    known: Mapping[sp.Symbol, Domain]
+    covariates: Mapping[sp.Symbol, Domain]
+    constraints: tuple[sp.Expr, ...] = ()
+    """Expressions in the parameters that are positive inside the model, such as 1 - p - q."""
+    table: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
+    event: sp.Symbol | None = None
+    """Under right-censoring, the column that is 1 for an event seen and 0 for a censored time."""
+
+    @cached_property
+    def columns(self) -> tuple[sp.Symbol, ...]:
+        """The names that take one value in each row."""
+        return (self.variable, *self.covariates, *([self.event] if self.event else []))
+
+    @cached_property
+    def region(self) -> Region:
+        domains = {**self.known, **self.parameters, **self.covariates, self.variable: self.support}
+        return Region(domains | ({self.event: BINARY} if self.event else {}), self.constraints)
+
+    @cached_property
+    def log_density(self) -> sp.Expr:
+        """A sum of terms, split only where the domain proves each factor positive."""
+        return expand_log(self.density, self.region)
+
+    @cached_property
+    def names(self) -> Names:
+        parameters, known, covariates = (
+            tuple(symbol.name for symbol in group) for group in (self.parameters, self.known, self.covariates)
+        )
+        return Names(self.variable.name, parameters, known, covariates)

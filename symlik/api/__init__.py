@@ -1,0 +1,1 @@
+"""The verbs: each resolves its model and calls the packages below it."""

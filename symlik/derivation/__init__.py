@@ -1,0 +1,1 @@
+"""Settling a model, then the recipe, stage by stage."""

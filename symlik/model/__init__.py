@@ -1,0 +1,1 @@
+"""Models as users write them, and the catalogue of named families."""

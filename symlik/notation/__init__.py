@@ -1,0 +1,1 @@
+"""One grammar in, one layout out."""

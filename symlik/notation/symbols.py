@@ -1,0 +1,152 @@
+"""The vocabulary that statistics adds to SymPy: the sample, estimates, expectations and named quantities.
+
+Inside symlik every declared name is a plain `Symbol` without assumptions, and these nodes never evaluate themselves.
+"""
+
+from typing import ClassVar, Self
+
+import sympy as sp
+from sympy.core.symbol import Str
+
+n = sp.Symbol("n")
+
+
+class Decorated(sp.Symbol):
+    """A declared name with a mark on it. Make one with `of`."""
+
+    suffix: ClassVar[str]
+
+    @classmethod
+    def of(cls, base: sp.Symbol) -> Self:
+        return cls(base.name + cls.suffix)
+
+    @property
+    def base(self) -> sp.Symbol:
+        return sp.Symbol(self.name.removesuffix(self.suffix))
+
+
+class Observed(Decorated):
+    """xᵢ: the variable or a covariate in row i. It stands only inside a `Reduction`, or in a statement for every i."""
+
+    suffix = "_i"
+
+
+class Average(Decorated):
+    """x̄: the mean of the variable or of a covariate."""
+
+    suffix = "bar"
+
+
+class Estimate(Decorated):
+    """θ̂."""
+
+    suffix = "_hat"
+
+
+class Random(Decorated):
+    """X: one observation as a random variable."""
+
+    suffix = "_random"
+
+
+class RandomObserved(Decorated):
+    """Xᵢ: observation i as a random variable."""
+
+    suffix = "_random_i"
+
+
+class Node(sp.Expr):
+    """An inert, commutative expression; far cheaper to build than a SymPy `Function`."""
+
+    is_commutative = True
+    is_number = False
+
+    def __new__(cls, *args: sp.Basic | int) -> Self:
+        return sp.Expr.__new__(cls, *(sp.Integer(arg) if isinstance(arg, int) else arg for arg in args))
+
+
+class Reduction(Node):
+    """One number made from a term's values over the rows i = 1, ..., n."""
+
+    word: ClassVar[str]
+
+    @property
+    def term(self) -> sp.Expr:
+        return self.args[0]
+
+
+class Total(Reduction):
+    word = "sum"
+
+
+class Product(Reduction):
+    word = "prod"
+
+
+class Smallest(Reduction):
+    word = "min"
+
+
+class Largest(Reduction):
+    word = "max"
+
+
+class Median(Reduction):
+    word = "median"
+
+
+class OrderStatistic(Node):
+    """`OrderStatistic(xᵢ, k)`: the k-th smallest value of the term, x₍ₖ₎."""
+
+
+class Count(Node):
+    """`Count(xᵢ, k)`: how many observations equal k; printed nₖ, and `count(k)` in strict formulas."""
+
+
+class Indicator(Node):
+    """1 where its relation (or `And` of relations) holds, else 0."""
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        return sp.S.Zero
+
+
+class Expectation(Node):
+    """E[...] of an expression in `Random` or `RandomObserved`."""
+
+
+class Held(Node):
+    """A value just substituted into a formula: it stays one unit, bracketed where precedence needs."""
+
+
+class Quantity(Node):
+    """A named function as a textbook writes it, such as ℓ′(θ): `Quantity("ell'", theta)`.
+
+    Names: f, F, S (survival), L, ell, ell', ell'', ell_p (profile), U (score), I, I_n, I_obs (observed information),
+    T, g, h, P, Var, Cov, SE, Bias, MSE, N (normal law), det. `Quantity("f", x, given=(theta,))` is f(x; θ), and a name
+    without arguments stands alone.
+    """
+
+    def __new__(cls, name: str | Str, *args: sp.Basic, given: tuple[sp.Basic, ...] = ()) -> Self:
+        if isinstance(name, Str):
+            return super().__new__(cls, name, *args)
+        return super().__new__(cls, Str(name), sp.Tuple(*args), sp.Tuple(*given))
+
+    @property
+    def name(self) -> str:
+        return self.args[0].name
+
+    @property
+    def arguments(self) -> tuple[sp.Basic, ...]:
+        return self.args[1].args
+
+    @property
+    def given(self) -> tuple[sp.Basic, ...]:
+        return self.args[2].args
+
+
+class Entry(Node):
+    """`Entry(matrix quantity, α, β)`: the entry for two parameters, I_{αβ}."""
+
+
+class Partial(Node):
+    """`Partial(of, θ, ...)`: a derivative left standing, ∂ℓ/∂θ or ∂²/∂α∂β log f."""
