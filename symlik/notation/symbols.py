@@ -150,3 +150,18 @@ class Entry(Node):
 
 class Partial(Node):
     """`Partial(of, θ, ...)`: a derivative left standing, ∂ℓ/∂θ or ∂²/∂α∂β log f."""
+
+
+class Numeral(Node):
+    """A rounded number with its digits fixed, trailing zeros included: `Numeral("0.0700830")`."""
+
+    def __new__(cls, digits: str | Str) -> Self:
+        return super().__new__(cls, Str(digits) if isinstance(digits, str) else digits)
+
+    @property
+    def digits(self) -> str:
+        return self.args[0].name
+
+
+class Filled(Node):
+    """`Filled(formula, Tuple(Tuple(part, value), ...))`: the formula in its own layout, with values for its parts."""

@@ -1,0 +1,198 @@
+"""A formula as it stands on the page. Each output format only spells these boxes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+
+@dataclass(frozen=True, slots=True)
+class Sign:
+    """One letter or mark, or the digits of a number."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """Upright letters: a long name, an operator such as log, or prose."""
+
+    text: str
+    role: Literal["name", "operator", "prose"] = "name"
+
+
+@dataclass(frozen=True, slots=True)
+class Infix:
+    """An operation, a relation or a comma: a place where a line may break."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    wide: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    items: tuple["Box", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Fraction:
+    top: "Box"
+    bottom: "Box"
+
+
+@dataclass(frozen=True, slots=True)
+class Binomial:
+    top: "Box"
+    bottom: "Box"
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    base: "Box"
+    below: "Box | None" = None
+    above: "Box | None" = None
+
+
+@dataclass(frozen=True, slots=True)
+class Large:
+    """∑, ∏ or ∫ with its limits."""
+
+    text: str
+    below: "Box | None" = None
+    above: "Box | None" = None
+
+
+@dataclass(frozen=True, slots=True)
+class Fenced:
+    body: "Box"
+    left: str = "("
+    right: str = ")"
+
+
+@dataclass(frozen=True, slots=True)
+class Fence:
+    """One bracket of a pair that a line break has parted."""
+
+    text: str
+    opens: bool
+    tall: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Root:
+    body: "Box"
+
+
+@dataclass(frozen=True, slots=True)
+class Accent:
+    base: "Box"
+    mark: Literal["hat", "bar", "tilde"]
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """A matrix, or the cases of a definition."""
+
+    rows: tuple[tuple["Box", ...], ...]
+    cases: bool = False
+
+
+Box: TypeAlias = (
+    Sign | Word | Infix | Gap | Row | Fraction | Binomial | Script | Large | Fenced | Fence | Root | Accent | Grid
+)
+
+MINUS = Sign("−")
+ONE = Sign("1")
+COMMA = Infix(",")
+PUNCTUATION = (",", ";")
+
+
+def items(box: Box) -> tuple[Box, ...]:
+    return box.items if isinstance(box, Row) else (box,)
+
+
+def row(*parts: Box) -> Box:
+    flat = tuple(item for part in parts for item in items(part))
+    return flat[0] if len(flat) == 1 else Row(flat)
+
+
+def joined(parts: Iterable[Box], separator: Box = COMMA) -> Box:
+    return row(*[item for part in parts for item in (separator, part)][1:])
+
+
+def children(box: Box) -> tuple[Box, ...]:
+    match box:
+        case Row(parts):
+            return parts
+        case Fraction(top, bottom) | Binomial(top, bottom):
+            return top, bottom
+        case Script(base, below, above):
+            return tuple(part for part in (base, below, above) if part)
+        case Fenced(body) | Root(body) | Accent(body):
+            return (body,)
+        case Grid(rows):
+            return tuple(cell for cells in rows for cell in cells)
+    return ()
+
+
+def is_tall(box: Box) -> bool:
+    """Whether brackets round it have to grow."""
+    if isinstance(box, Script):
+        return is_tall(box.base)
+    return isinstance(box, Fraction | Binomial | Large | Grid) or any(map(is_tall, children(box)))
+
+
+def is_operator(box: Box) -> bool:
+    head = box.base if isinstance(box, Script) else box
+    return isinstance(head, Large) or (isinstance(head, Word) and head.role == "operator")
+
+
+def is_sum(box: Box) -> bool:
+    """Whether it needs brackets to be a factor."""
+    parts = items(box)
+    return parts[:1] == (MINUS,) or any(isinstance(part, Infix) and part.text not in "×⋅" for part in parts)
+
+
+def is_open(box: Box) -> bool:
+    """Whether it ends in an operator that would take in whatever came next."""
+    parts = items(box)
+    return any(
+        is_operator(part) and not (isinstance(part, Word) and isinstance(following, Fenced))
+        for part, following in zip(parts, parts[1:], strict=False)
+    )
+
+
+def is_unit(box: Box) -> bool:
+    """Whether it reads as one thing: a name, a number, a bracket, or a function with its arguments."""
+    match box:
+        case Row((Word() | Script(Word()) | Sign("Γ" | "Φ" | "ψ" | "ζ"), Fenced())):
+            return True
+        case Row((_, Sign("!")) | (Sign(), Sign("′" | "″"), Fenced())):
+            return True
+    return not isinstance(box, Row | Fraction)
+
+
+def bracketed(box: Box) -> Box:
+    """Square brackets outside round ones, where that helps the eye to pair them."""
+    crowded = is_tall(box) and any(isinstance(part, Fenced) and part.left == "(" for part in items(box))
+    return Fenced(box, *"[]") if crowded and is_sum(box) else Fenced(box)
+
+
+def slashed(box: Box) -> Box:
+    """The same on one level, for exponents, plain text and fractions wider than the page."""
+    parts, level = items(box), []
+    for place, part in enumerate(parts):
+        if isinstance(part, Fraction):
+            top, bottom = slashed(part.top), slashed(part.bottom)
+            compound = is_sum(top) or is_open(top) or Sign("/") in items(top)
+            part = row(Fenced(top) if compound else top, Sign("/"), bottom if is_unit(bottom) else Fenced(bottom))
+            before, after = parts[place - 1 : place] if place else (), parts[place + 1 : place + 2]
+            if any(not isinstance(other, Infix) or other.text in "×⋅" for other in (*before, *after) if other != MINUS):
+                part = Fenced(part)
+        elif isinstance(part, Fenced):
+            part = Fenced(slashed(part.body), part.left, part.right)
+        level.append(part)
+    return row(*level)

@@ -1,0 +1,150 @@
+"""Breaking a formula that is wider than the page.
+
+A wide formula is opened up, only as far as it must be, into pieces that each fit; lines then end where the brackets are
+shallowest.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from symlik.notation.printing.boxes import (
+    MINUS,
+    PUNCTUATION,
+    Box,
+    Fence,
+    Fenced,
+    Fraction,
+    Gap,
+    Grid,
+    Infix,
+    Root,
+    Row,
+    Script,
+    Sign,
+    Word,
+    is_operator,
+    is_tall,
+    is_unit,
+    items,
+    row,
+)
+from symlik.notation.printing.glyphs import RELATIONS
+
+Measure = Callable[[Box], float]
+
+_SLACK = 0.85
+"""A piece leaves this share of the line free for the signs and brackets that cling to it."""
+_BETWEEN_FACTORS = 0.5
+
+
+@dataclass(frozen=True)
+class _Piece:
+    box: Box
+    depth: float | None
+    """How deep in brackets a break before this piece would be; None if there may be none."""
+    times: bool = False
+    """Whether a break before it parts two factors, and so needs a sign."""
+
+
+def broken(box: Box, room: float, measure: Measure) -> list[Box]:
+    """The lines of a formula, each at most `room` wide unless a single name or number is wider."""
+    if measure(box) <= room:
+        return [box]
+    if isinstance(box, Grid) and not box.cases:
+        return _entry_by_entry(box, room, measure)
+    pieces = list(_pieces(box, 0, room * _SLACK, measure))
+    lines = []
+    while pieces:
+        first = pieces[0]
+        sign = [Infix("×")] if lines and first.times else []
+        end = _line_end(pieces, room - sum(map(measure, sign)), measure)
+        lines.append(row(*sign, *(piece.box for piece in pieces[:end])))
+        pieces = pieces[end:]
+    return lines
+
+
+def _line_end(pieces: list[_Piece], room: float, measure: Measure) -> int:
+    used, breaks = 0.0, []
+    for place, piece in enumerate(pieces):
+        if place and piece.depth is not None:
+            breaks.append((piece.depth + 2 * (used < room / 3), -place))
+        used += measure(piece.box)
+        if used > room and breaks:
+            return -min(breaks)[1]
+    return len(pieces)
+
+
+def _pieces(box: Box, depth: int, room: float, measure: Measure) -> Iterator[_Piece]:
+    parts = items(box)
+    for place, part in enumerate(parts):
+        opened = _opened(part, depth + 1, room, measure) if measure(part) > room else [_Piece(part, None)]
+        price = _price(parts[place - 1], part) if place else None
+        yield replace(opened[0], depth=None if price is None else depth + price, times=price == _BETWEEN_FACTORS)
+        yield from opened[1:]
+
+
+def _price(left: Box, right: Box) -> float | None:
+    if isinstance(right, Infix):
+        relation = right.text in ("=", "<", ">", *RELATIONS.values())
+        return None if right.text in PUNCTUATION else -0.25 * relation
+    if isinstance(left, Infix):
+        return 0.0 if left.text in PUNCTUATION else None
+    if any(isinstance(side, Word) and side.role == "prose" for side in (left, right)):
+        return 0.0
+    if left == Sign("/"):
+        return 0.25
+    applied = isinstance(right, Fenced) and (is_unit(row(left, right)) or left in (Sign("′"), Sign("𝟏")))
+    clinging = is_operator(left) or left == MINUS or isinstance(left, Gap) or right in (Sign("!"), Sign("/"), Sign("′"))
+    return None if applied or clinging else _BETWEEN_FACTORS
+
+
+def _opened(box: Box, depth: int, room: float, measure: Measure) -> list[_Piece]:
+    match box:
+        case Fenced(body, left, right):
+            opening, closing = Fence(left, True, is_tall(body)), Fence(right, False, is_tall(body))
+            return [_Piece(opening, None), *_pieces(body, depth, room, measure), _Piece(closing, None)]
+        case Root(body):
+            return _opened(
+                Script(Fenced(body, "[", "]"), None, row(Sign("1"), Sign("/"), Sign("2"))), depth, room, measure
+            )
+        case Script(Fenced() as base, below, above) if measure(base) > measure(box) / 2:
+            *inner, last = _opened(base, depth, room, measure)
+            return [*inner, _Piece(Script(last.box, below, above), None)]
+        case Script(base, below, Row() as above):
+            raised = row(
+                Word("exp", "operator"),
+                Fenced(row(Fenced(above), Word("log", "operator"), Fenced(Script(base, below))), "{", "}"),
+            )
+            return list(_pieces(raised, depth, room, measure))
+        case Fraction(top, bottom):
+            above, below = (part if is_unit(part) else Fenced(part, "[", "]") for part in (top, bottom))
+            inverse = Script(below if isinstance(below, Fenced) else Fenced(below), None, row(MINUS, Sign("1")))
+            if measure(bottom) <= room / 2:
+                return list(_pieces(row(Fraction(Sign("1"), bottom), above), depth - 1, room, measure))
+            return list(_pieces(inverse if top == Sign("1") else row(above, inverse), depth - 1, room, measure))
+        case Grid(rows, True):
+            cases = [item for value, condition in rows for item in (Infix(";"), value, Gap(True), condition)]
+            return _opened(Fenced(row(*cases[1:]), "{", "}"), depth, room, measure)
+    return [_Piece(box, None)]
+
+
+def _entry_by_entry(matrix: Grid, room: float, measure: Measure) -> list[Box]:
+    symmetric = matrix.rows == tuple(zip(*matrix.rows, strict=True))
+    entries = [
+        (Script(Sign("a"), row(Sign(str(j + 1)), Infix(","), Sign(str(k + 1)))), entry)
+        for j, cells in enumerate(matrix.rows)
+        for k, entry in enumerate(cells)
+        if k >= j or not symmetric
+    ]
+    filled = [(name, entry) for name, entry in entries if entry != Sign("0")]
+    wording = (
+        ", symmetric" * symmetric + ", zero except for"
+        if len(filled) < len(entries)
+        else ", symmetric" * symmetric + ", with"
+    )
+    lines = [row(Fenced(Script(Sign("a"), row(Sign("j"), Infix(","), Sign("k")))), Word(wording, "prose"))]
+    for name, entry in filled:
+        label = row(name, Infix("="))
+        first, *rest = broken(entry, room - measure(label), measure)
+        lines += [row(label, first), *(row(Gap(True), Gap(True), line) for line in rest)]
+    return lines

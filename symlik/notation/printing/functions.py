@@ -1,0 +1,211 @@
+"""The layout of named functions, of sums and integrals, and of the vocabulary of statistics."""
+
+from itertools import groupby
+
+import sympy as sp
+
+from symlik.notation import symbols as nodes
+from symlik.notation.printing.boxes import (
+    ONE,
+    Accent,
+    Binomial,
+    Box,
+    Fenced,
+    Fraction,
+    Gap,
+    Infix,
+    Large,
+    Script,
+    Sign,
+    Word,
+    bracketed,
+    is_sum,
+    is_unit,
+    items,
+    joined,
+    row,
+)
+from symlik.notation.printing.layout import Layout, arranges, raise_to, subscripted
+from symlik.notation.printing.naming import letter
+from symlik.notation.printing.order import PREFIXED, oriented
+
+_PRIMES = ("", "′", "″", "‴")
+_ROWS = (row(Sign("i"), Infix("="), ONE), Sign("n"))
+_LOG = Word("log", "operator")
+_FENCES = {"Abs": "||", "floor": "⌊⌋", "ceiling": "⌈⌉"}
+_HEADS: dict[str, Box] = {
+    "gamma": Sign("Γ"),
+    "uppergamma": Sign("Γ"),
+    "lowergamma": Sign("γ"),
+    "beta": Word("B"),
+    "zeta": Sign("ζ"),
+    "digamma": Sign("ψ"),
+    "trigamma": row(Sign("ψ"), Sign("′")),
+    "LambertW": Word("W"),
+}
+_OPERATORS = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "Max": "max", "Min": "min"}
+_ORDERED = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y", "expint": "E", "polylog": "Li"}
+
+
+def _applied(head: Box, arguments: Box) -> Box:
+    return row(head, Fenced(arguments))
+
+
+@arranges(sp.Function, sp.Max, sp.Min)
+def _function(function: sp.Function, layout: Layout) -> Box:
+    name, arguments = type(function).__name__, function.args
+    if name in _FENCES:
+        return Fenced(layout(oriented(arguments[0]) if name == "Abs" else arguments[0]), *_FENCES[name])
+    if name in _ORDERED:
+        return _applied(Script(Word(_ORDERED[name]), layout.raised(arguments[0])), layout(arguments[1]))
+    if name == "LambertW" and len(arguments) == 2:
+        return _applied(Script(_HEADS[name], layout(arguments[1])), layout(arguments[0]))
+    if isinstance(function, sp.Max | sp.Min):
+        arguments = sorted(arguments, key=lambda argument: argument.is_Number)
+    if isinstance(function, sp.Heaviside):
+        arguments = function.pargs
+    return _applied(_HEADS.get(name) or Word(_OPERATORS.get(name, name), "operator"), layout.listed(arguments))
+
+
+@arranges(*PREFIXED)
+def _prefixed(function: sp.Function, layout: Layout) -> Box:
+    argument = oriented(function.args[0]) if isinstance(function, sp.cos | sp.cosh) else function.args[0]
+    body = layout(argument)
+    if isinstance(function, sp.loggamma):
+        return row(_LOG, _applied(Sign("Γ"), body))
+    if len(function.args) == 2:
+        return Fraction(*(layout(sp.log(part, evaluate=False)) for part in function.args))
+    simple = argument.is_Atom or isinstance(argument, sp.Abs | sp.gamma | sp.beta | sp.binomial | sp.zeta)
+    bare = is_unit(body) and (simple or (isinstance(body, Script) and not body.above))
+    return row(Word(type(function).__name__, "operator"), body if bare else Fenced(body))
+
+
+@arranges(sp.polygamma)
+def _polygamma(function: sp.polygamma, layout: Layout) -> Box:
+    order, argument = function.args
+    if order in (0, 1, 2):
+        return _applied(row(Sign("ψ"), *([Sign(_PRIMES[order])] if order else [])), layout(argument))
+    return _applied(Script(Sign("ψ"), None, Fenced(layout(order))), layout(argument))
+
+
+@arranges(sp.factorial)
+def _factorial(function: sp.factorial, layout: Layout) -> Box:
+    body = layout(function.args[0])
+    return row(body if function.args[0].is_Atom and is_unit(body) else Fenced(body), Sign("!"))
+
+
+@arranges(sp.binomial)
+def _binomial(function: sp.binomial, layout: Layout) -> Box:
+    return Binomial(*map(layout, function.args))
+
+
+def _operand(term: sp.Basic, layout: Layout) -> Box:
+    """A sum ends at the next + or −, so any of its own go in brackets."""
+    body = layout(term)
+    return bracketed(body) if is_sum(body) else body
+
+
+@arranges(nodes.Total, nodes.Product)
+def _over_rows(reduction: nodes.Reduction, layout: Layout) -> Box:
+    return row(Large("∑" if isinstance(reduction, nodes.Total) else "∏", *_ROWS), _operand(reduction.term, layout))
+
+
+@arranges(sp.Sum, sp.Product)
+def _series(series: sp.Sum, layout: Layout) -> Box:
+    sign = "∑" if isinstance(series, sp.Sum) else "∏"
+    signs = [
+        Large(sign, row(layout(index), Infix("="), layout.raised(lower)), layout.raised(upper))
+        for index, lower, upper in reversed(series.limits)
+    ]
+    return row(*signs, _operand(series.function, layout))
+
+
+@arranges(sp.Integral)
+def _integral(integral: sp.Integral, layout: Layout) -> Box:
+    signs = [Large("∫", *map(layout.raised, limits[1:])) for limits in reversed(integral.limits)]
+    measures = [row(Gap(), Sign("d"), layout(limits[0])) for limits in integral.limits]
+    return row(*signs, _operand(integral.function, layout), *measures)
+
+
+def _ranked(term: sp.Basic, rank: Box, layout: Layout) -> Box:
+    if isinstance(term, nodes.Observed):
+        return subscripted(layout(term.base), Fenced(rank))
+    if isinstance(term, nodes.RandomObserved):
+        return subscripted(layout(nodes.Random.of(term.base)), Fenced(rank))
+    return Script(Fenced(layout(term)), Fenced(rank))
+
+
+@arranges(nodes.Smallest, nodes.Largest)
+def _extreme(extreme: nodes.Reduction, layout: Layout) -> Box:
+    if isinstance(extreme.term, nodes.Observed | nodes.RandomObserved):
+        return _ranked(extreme.term, ONE if isinstance(extreme, nodes.Smallest) else Sign("n"), layout)
+    body = layout(extreme.term)
+    return row(Script(Word(extreme.word, "operator"), Sign("i")), body if isinstance(body, Fenced) else Fenced(body))
+
+
+@arranges(nodes.OrderStatistic)
+def _order_statistic(statistic: nodes.OrderStatistic, layout: Layout) -> Box:
+    return _ranked(statistic.args[0], layout.raised(statistic.args[1]), layout)
+
+
+@arranges(nodes.Median)
+def _median(median: nodes.Median, layout: Layout) -> Box:
+    return _applied(Word("median", "operator"), layout(median.term))
+
+
+@arranges(nodes.Count)
+def _count(count: nodes.Count, layout: Layout) -> Box:
+    return Script(Sign("n"), layout.raised(count.args[1]))
+
+
+@arranges(nodes.Indicator)
+def _indicator(indicator: nodes.Indicator, layout: Layout) -> Box:
+    return row(Sign("𝟏"), Fenced(layout(indicator.args[0]), "{", "}"))
+
+
+@arranges(nodes.Expectation)
+def _expectation(expectation: nodes.Expectation, layout: Layout) -> Box:
+    return row(Word("E"), Fenced(layout(expectation.args[0]), "[", "]"))
+
+
+def _quantity_name(name: str) -> Box:
+    if name == "I_obs":
+        return Accent(Sign("I"), "hat")
+    stem = name.rstrip("'")
+    primes = [Sign(_PRIMES[len(name) - len(stem)])] if stem != name else []
+    base, _, below = stem.partition("_")
+    head = Word(base) if base in ("P", "N") else letter(base)
+    return row(Script(head, letter(below)) if below else head, *primes)
+
+
+def _with_arguments(head: Box, quantity: nodes.Quantity, layout: Layout) -> Box:
+    groups = [layout.listed(group) for group in (quantity.arguments, quantity.given) if group]
+    return _applied(head, joined(groups, Infix(";"))) if groups else head
+
+
+@arranges(nodes.Quantity)
+def _quantity(quantity: nodes.Quantity, layout: Layout) -> Box:
+    return _with_arguments(_quantity_name(quantity.name), quantity, layout)
+
+
+@arranges(nodes.Entry)
+def _entry(entry: nodes.Entry, layout: Layout) -> Box:
+    matrix, *indices = entry.args
+    boxes = [layout(index) for index in indices]
+    below = row(*boxes) if all(isinstance(box, Sign) for box in boxes) else joined(boxes)
+    if isinstance(matrix, nodes.Quantity) and isinstance(head := _quantity_name(matrix.name), Sign | Accent | Word):
+        return _with_arguments(Script(head, below), matrix, layout)
+    return Script(Fenced(layout(matrix), "[", "]"), below)
+
+
+@arranges(nodes.Partial, sp.Derivative)
+def _partial(partial: sp.Expr, layout: Layout) -> Box:
+    of, *variables = (partial.expr, *partial.variables) if isinstance(partial, sp.Derivative) else partial.args
+    sign = Sign("∂")
+    top = Script(sign, None, layout(len(variables))) if len(variables) > 1 else sign
+    runs = [(layout(variable), len(list(run))) for variable, run in groupby(variables)]
+    bottom = joined((row(sign, raise_to(box, layout(times)) if times > 1 else box) for box, times in runs), Gap())
+    body = layout(of)
+    if len(items(body)) == 1 and is_unit(body):
+        return Fraction(row(top, body), bottom)
+    return row(Fraction(top, bottom), bracketed(body) if is_sum(body) else body)

@@ -1,0 +1,65 @@
+"""How names and numbers are set: θ, β₀, σ², x̄, Xᵢ, 1.5 × 10⁻⁷."""
+
+import re
+from collections.abc import Collection
+
+import sympy as sp
+
+from symlik.notation import symbols as nodes
+from symlik.notation.printing.boxes import MINUS, Accent, Box, Infix, Row, Script, Sign, Word, row
+from symlik.notation.printing.glyphs import COMMANDS, GREEK
+
+_SUBSCRIPTED = re.compile(r"([^\W\d_]+)(?:_\{?(\w+)\}?|(\d+))")
+_SPELLINGS = GREEK | {"lamda": "λ", "ell": "ℓ"}
+_SQUARES = {"sigma2": "sigma", "tau2": "tau", "σ2": "σ", "τ2": "τ"}
+
+
+def letter(name: str) -> Box:
+    text = _SPELLINGS.get(name.removeprefix("\\"), name)
+    single = len(text) == 1 and text.isalpha() and (text.isascii() or text in COMMANDS)
+    return Sign(text) if single or (text.isascii() and text.isdigit()) else Word(text)
+
+
+def is_square(symbol: sp.Symbol, names: Collection[str]) -> bool:
+    """`sigma2` is a variance, unless the model also has a `sigma` or a `sigma1` to confuse it with."""
+    stem = _SQUARES.get(undecorated(symbol).name)
+    return stem is not None and not any(name in names for name in (stem, f"{stem}1", f"{stem}_1"))
+
+
+def undecorated(symbol: sp.Symbol) -> sp.Symbol:
+    return symbol.base if isinstance(symbol, nodes.Decorated) else symbol
+
+
+def symbol_box(symbol: sp.Symbol, names: Collection[str]) -> Box:
+    name = undecorated(symbol).name
+    parts = _SUBSCRIPTED.fullmatch(name)
+    stem, below = (parts[1], letter(parts[2] or parts[3])) if parts else (name, None)
+    above = None
+    if is_square(symbol, names):
+        below, above = None, below
+    base = letter(stem)
+    if isinstance(symbol, nodes.Random | nodes.RandomObserved):
+        base = letter(stem.capitalize()) if len(stem) == 1 or stem.capitalize() in GREEK else base
+    if isinstance(symbol, nodes.Observed | nodes.RandomObserved):
+        below = row(below, Sign("i")) if below else Sign("i")
+    if isinstance(symbol, nodes.Estimate | nodes.Average):
+        base = Accent(base, "hat" if isinstance(symbol, nodes.Estimate) else "bar")
+    return Script(base, below, above) if below or above else base
+
+
+def number_box(digits: str) -> Box:
+    """From Python's spelling of a number."""
+    if digits.startswith("-"):
+        return row(MINUS, number_box(digits[1:]))
+    mantissa, _, exponent = digits.partition("e")
+    if not exponent:
+        return Word("undefined", "prose") if digits == "nan" else Sign("∞" if digits == "inf" else digits)
+    scale = Script(Sign("10"), None, number_box(str(int(exponent))))
+    return scale if mantissa == "1" else Row((Sign(mantissa), Infix("×"), scale))
+
+
+def float_digits(number: sp.Float) -> str:
+    """The fewest digits that give the number back."""
+    value = float(number)
+    representable = 1e-300 < abs(value) < 1e300 or not number
+    return f"{value:.15g}" if representable else str(number)
