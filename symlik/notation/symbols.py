@@ -165,3 +165,11 @@ class Numeral(Node):
 
 class Filled(Node):
     """`Filled(formula, Tuple(Tuple(part, value), ...))`: the formula in its own layout, with values for its parts."""
+
+
+class Element(Node):
+    """`Element(xᵢ, k)`: the observation in row k, xₖ."""
+
+
+class At(Node):
+    """`At(of, (θ, value), ...)`: an expression evaluated at a point after its derivatives are taken."""

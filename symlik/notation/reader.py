@@ -1,0 +1,153 @@
+"""Reading formulas, domains and assignments from text, which is never executed."""
+
+import re
+from collections import deque
+from dataclasses import replace
+from functools import lru_cache
+
+import sympy as sp
+
+from symlik.errors import NotationError, Span
+from symlik.notation.domain import POSITIVE, REALS, Domain
+from symlik.notation.names import Names
+from symlik.notation.reading import limits
+from symlik.notation.reading.builder import Builder
+from symlik.notation.reading.functions import is_condition, scalar
+from symlik.notation.reading.limits import Refusal
+from symlik.notation.reading.trees import Branch, edge, entries, kind, located, parse
+
+_NAMED_DOMAINS = {
+    r"R|ℝ|reals?|realline": REALS,
+    r"[Rℝ][_^]?[+⁺₊]|positive(reals?)?": POSITIVE,
+    r"Z|ℤ|integers?": Domain.integers(),
+    r"[Nℕ]_?[0₀]|naturals0": Domain.integers(sp.S.Zero),
+    r"[Zℤ][_^]?[+⁺₊]|naturals|positiveintegers?": Domain.integers(sp.S.One),
+}
+
+
+@lru_cache(maxsize=4096)
+def values(text: str, names: Names) -> tuple[sp.Basic, ...]:
+    """Each distinct reading of a formula, list, matrix or condition, the most conventional first."""
+    tree = parse(text, names)
+    found: dict[sp.Basic, None] = {}
+    errors = []
+    waiting: deque[tuple[int, ...]] = deque([()])
+    for _ in range(limits.MAX_READINGS * 200 // max(len(text), 200) or 1):
+        if not waiting:
+            break
+        choices = waiting.popleft()
+        builder = Builder(text, names, choices)
+        try:
+            found[_finite(builder, tree)] = None
+        except NotationError as error:
+            if error.code in ("limit", "unknown_name"):
+                raise
+            errors.append(error)
+        for place in range(len(choices), len(builder.forks)):
+            waiting += ((*choices, *[0] * (place - len(choices)), other) for other in range(1, builder.forks[place]))
+    if not found:
+        raise errors[0]
+    return tuple(found)
+
+
+def readings(text: str, names: Names) -> tuple[sp.Expr, ...]:
+    """Each distinct reading of a formula, the most conventional first."""
+    try:
+        return tuple(map(scalar, values(text, names)))
+    except Refusal as refusal:
+        raise NotationError(refusal.cause, refusal.remedy, refusal.code, Span(text, 0, len(text))) from None
+
+
+def read_formula(text: str, names: Names) -> sp.Expr:
+    return readings(text, names)[0]
+
+
+def read_assignments(text: str, names: Names) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The two sides of each equation in a list such as `n=112, sum(x_i)=4`."""
+    builder = Builder(text, names)
+    pairs = []
+    for item in parse(text, names).children[::2]:
+        with located(text, item):
+            if kind(item) != "relation" or [sign.text for sign in item.children[1::2]] != ["="]:
+                raise Refusal("This is not of the form name = value.", "Write a list such as n=112, sum(x_i)=4.")
+            pairs.append((scalar(_finite(builder, item.children[0])), scalar(_finite(builder, item.children[2]))))
+    return pairs
+
+
+def read_domain(text: str, subject: sp.Symbol, names: Names) -> Domain | sp.Basic:
+    """An interval or a set as a `Domain`; inequalities as they stand, unsolved."""
+    bare = re.sub(r"\\mathbb|[\s{}$]", "", text)
+    for pattern, domain in _NAMED_DOMAINS.items():
+        if re.fullmatch(rf"(\S+(∈|\\?in))?({pattern})", bare, re.IGNORECASE) and not re.fullmatch("[rzn]", bare):
+            return domain
+    if subject.name not in names.declared:
+        names = replace(names, known=(*names.known, subject.name))
+    builder = Builder(text, names)
+    tree = parse(text, names)
+    with located(text, tree):
+        items = tree.children[::2]
+        signs = [sign.text for sign in items[0].children[1::2]] if kind(items[0]) == "relation" else []
+        if signs in (["="], ["∈"]) and builder.value(items[0].children[0]) == subject:
+            items[0] = items[0].children[2]
+        elif signs:
+            condition = _finite(builder, tree)
+            if not is_condition(condition):
+                raise Refusal(
+                    "This mixes conditions with values.", "Write a domain such as (0, oo), {0, 1, ...} or x > 0."
+                )
+            return condition
+        return _collection(builder, items)
+
+
+def _collection(builder: Builder, items: list[Branch]) -> Domain:
+    if len(items) > 1:
+        return _listing(builder, items)
+    group = items[0].children[0].children[0] if kind(items[0].children[0]) == "term" else items[0]
+    if kind(group) != "group" or edge(group, -1) is not edge(items[0], -1):
+        raise Refusal("This is not a domain.", "Write one such as (0, oo), [0, 1], {0, 1, ...} or x > 0.")
+    opening, closing = edge(group).text, edge(group, -1).text
+    if opening + closing == "{}":
+        return _listing(builder, entries(group))
+    if len(entries(group)) != 2 or opening not in "([" or closing not in ")]":
+        raise Refusal("An interval has two ends between round or square brackets.", "Write a set in braces: {0, 1, 2}.")
+    lower, upper = (scalar(_finite(builder, end)) for end in entries(group))
+    if (upper - lower).is_extended_nonpositive or lower == upper:
+        raise Refusal("This interval is empty or a single point.", "Put the lower end first.")
+    return Domain(lower, upper, opening == "[" and lower != -sp.oo, closing == "]" and upper != sp.oo)
+
+
+def _listing(builder: Builder, items: list[Branch]) -> Domain:
+    members = [
+        None if kind(edge(item)) == "DOTS" and edge(item) is edge(item, -1) else scalar(_finite(builder, item))
+        for item in items
+    ]
+    given = [member for member in members if member is not None]
+    if len(given) == len(members):
+        if not all(member.is_real and member.is_number for member in given):
+            raise Refusal("A set without dots must list numbers.", "Write a run of integers as {0, ..., m}.")
+        return Domain.listing(given)
+    steps = {after - before for before, after in zip(members, members[1:], strict=False) if None not in (before, after)}
+    if (
+        not given
+        or steps - {1}
+        or any(member.is_number and not member.is_Integer and member.is_finite for member in given)
+    ):
+        raise Refusal("Dots stand only for consecutive integers.", "List every value, or rescale the variable.")
+    lower, upper = (infinity if end is None else end for end, infinity in ((members[0], -sp.oo), (members[-1], sp.oo)))
+    if (upper - lower).is_extended_nonpositive:
+        raise Refusal("These values do not increase.", "Put the smallest first.")
+    return Domain.integers(lower, upper)
+
+
+def _finite(builder: Builder, branch: Branch) -> sp.Basic:
+    with located(builder.text, branch):
+        try:
+            value = builder.value(branch)
+        except (TypeError, ValueError, ArithmeticError, RecursionError):
+            # SymPy evaluates as it builds, and objects in these ways to such things as Max(1/0, 1).
+            value = sp.nan
+        if value.has(sp.nan, sp.zoo, sp.I, sp.AccumBounds):
+            raise Refusal(
+                "This formula has no real value.", "Look for a division by zero or a negative root.", "not_real"
+            )
+        return value

@@ -1,0 +1,1 @@
+"""From text to SymPy: `scanner`, `lexer`, the grammar, then `builder`."""

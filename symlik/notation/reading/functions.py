@@ -1,0 +1,198 @@
+"""Applying functions, reductions and relations to values that have been read."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+
+import sympy as sp
+
+from symlik.notation.names import Names
+from symlik.notation.reading import limits
+from symlik.notation.reading.limits import Refusal
+from symlik.notation.reading.meanings import Operator
+from symlik.notation.symbols import (
+    Average,
+    Count,
+    Element,
+    Indicator,
+    Largest,
+    Median,
+    Observed,
+    OrderStatistic,
+    Partial,
+    Product,
+    Quantity,
+    Reduction,
+    Smallest,
+    Total,
+    n,
+)
+
+_COMPOSED: dict[str, Callable[..., sp.Expr]] = {
+    "exp": lambda z: limits.power(sp.E, z),
+    "log10": lambda z: sp.log(z, 10),
+    "log2": lambda z: sp.log(z, 2),
+    "log1p": lambda z: sp.log(1 + z),
+    "expm1": lambda z: limits.power(sp.E, z) - 1,
+    "logit": lambda z: sp.log(z / (1 - z)),
+    "expit": lambda z: 1 / (1 + limits.power(sp.E, -z)),
+    "digamma": lambda z: sp.polygamma(0, z),
+    "trigamma": lambda z: sp.polygamma(1, z),
+    "Phi": lambda z: (1 + sp.erf(z / sp.sqrt(2))) / 2,
+    "phi": lambda z: limits.power(sp.E, -(z**2) / 2) / sp.sqrt(2 * sp.pi),
+    "sqrt": lambda z: sp.sqrt(z),
+    "cbrt": lambda z: sp.cbrt(z),
+    "Rational": lambda p, q=1: p / q,
+    "Heaviside": lambda z: Indicator(related(z, "≥", sp.S.Zero)),
+    "Eq": lambda a, b: related(a, "=", b),
+    "Ne": lambda a, b: related(a, "≠", b),
+    "Max": lambda first, *rest: sp.Max(first, *rest, evaluate=all(z.is_number for z in (first, *rest))),
+    "Min": lambda first, *rest: sp.Min(first, *rest, evaluate=all(z.is_number for z in (first, *rest))),
+    "diag": lambda *entries: sp.ImmutableMatrix(sp.diag(*entries)),
+    "diff": lambda of, by, *more: Partial(of, *_variables([by, *more])),
+}
+_FAST_GROWING = ("factorial", "gamma", "loggamma", "binomial", "beta", "sinh", "cosh", "erfi", "Ei")
+_EXPANDED_BY_ORDER = (
+    "polygamma",
+    "digamma",
+    "trigamma",
+    "zeta",
+    "harmonic",
+    "lowergamma",
+    "uppergamma",
+    "expint",
+    "polylog",
+)
+_LARGEST_EXPANDED = 20
+_RELATIONS = {"=": sp.Eq, "≠": sp.Ne, "<": sp.Lt, "≤": sp.Le, ">": sp.Gt, "≥": sp.Ge}
+_REDUCTIONS = {node.word: node for node in (Total, Product, Smallest, Largest, Median)}
+
+
+def scalar(value: sp.Basic) -> sp.Expr:
+    """A condition used as a number is its indicator."""
+    if is_condition(value):
+        return Indicator(value)
+    if not isinstance(value, sp.Expr) or value.is_Matrix:
+        raise Refusal("A single value is needed here, not a list.", "Check the commas and brackets.")
+    return value
+
+
+def is_condition(value: sp.Basic) -> bool:
+    return value.is_Relational or isinstance(value, sp.And) or value is sp.true or value is sp.false
+
+
+def related(left: sp.Expr, relation: str, right: sp.Expr) -> sp.Basic:
+    if relation not in _RELATIONS or left.has(sp.nan, sp.zoo, sp.I) or right.has(sp.nan, sp.zoo, sp.I):
+        raise Refusal("This is not a condition that can be tested.", "Use <, ≤, >, ≥ or = between real values.")
+    return _RELATIONS[relation](left, right, evaluate=False)
+
+
+def multiplied(factors: Sequence[sp.Basic]) -> sp.Basic:
+    if len(factors) == 1:
+        return factors[0]
+    matrices = [factor for factor in factors if factor.is_Matrix]
+    product = limits.bounded(sp.Mul(*(scalar(factor) for factor in factors if not factor.is_Matrix)))
+    if len(matrices) > 1:
+        raise Refusal("A product of matrices cannot be read.", "Multiply it out.")
+    return matrices[0].applyfunc(lambda entry: product * entry) if matrices else product
+
+
+def raised(base: sp.Basic, exponent: sp.Basic) -> sp.Basic:
+    if base.is_Matrix and exponent == -1 and base.is_square:
+        return Quantity("inverse", base)
+    return limits.power(scalar(base), scalar(exponent))
+
+
+def applied(function: Operator, arguments: Sequence[sp.Basic], names: Names) -> sp.Basic:
+    name = function.name
+    if name in ("And", "Indicator"):
+        if not all(map(is_condition, arguments)):
+            raise Refusal("An indicator needs a condition.", "Write one such as x > 0.")
+        return sp.And(*arguments) if name == "And" else Indicator(sp.And(*arguments))
+    if name == "det" and len(arguments) == 1:
+        return Quantity("det", *arguments)
+    values = [scalar(argument) for argument in arguments]
+    if name == "count" and len(values) == 1:
+        return Count(Observed.of(sp.Symbol(names.variable)), values[0])
+    if function.label and function.label != "e":
+        if not function.label.isdigit() or not name.startswith(("log", "bessel")):
+            raise Refusal(f"{name} takes no such subscript.")
+        subscript = limits.number(function.label)
+        values = [*values, subscript] if name == "log" else [subscript, *values]
+    if function.primes:
+        return _differentiated(function, values)
+    return _called(name, values)
+
+
+def _called(name: str, values: list[sp.Expr]) -> sp.Expr:
+    if name in _FAST_GROWING and values[-1].is_number and any(limits.exceeds(v, limits.MAX_FACTORIAL) for v in values):
+        raise limits.beyond(f"The argument of {name}", limits.MAX_FACTORIAL)
+    try:
+        if name in _EXPANDED_BY_ORDER and any(limits.exceeds(value, _LARGEST_EXPANDED) for value in values):
+            order = {"digamma": [0], "trigamma": [1]}.get(name, [])
+            return getattr(sp, "polygamma" if order else name)(*order, *values, evaluate=False)
+        return (_COMPOSED.get(name) or getattr(sp, name))(*values)
+    except (TypeError, ValueError, AttributeError):
+        raise Refusal(f"{name} cannot take these arguments.", "Check how many it needs.") from None
+
+
+def _differentiated(function: Operator, values: list[sp.Expr]) -> sp.Expr:
+    if function.name == "digamma":
+        return _called("polygamma", [sp.Integer(function.primes), *values])
+    if len(values) > 1 or function.primes > 2:
+        raise Refusal(f"This derivative of {function.name} cannot be read.", "Write it out.")
+    point = sp.Dummy()
+    return _called(function.name, [point]).diff(point, function.primes).subs(point, values[0])
+
+
+def _variables(arguments: list[sp.Expr]) -> list[sp.Expr]:
+    variables: list[sp.Expr] = []
+    for argument in arguments:
+        variables += variables[-1:] if argument == 2 else [argument]
+    if not variables or len(variables) > 2 or any(variable.is_number for variable in variables):
+        raise Refusal("Only first and second derivatives can be read.")
+    return variables
+
+
+def by_row(value: sp.Basic) -> bool:
+    """Whether `value` depends on an index that no sum in it has bound."""
+    if isinstance(value, Element):
+        return value.args[1].is_Symbol and value.args[1] != n
+    if isinstance(value, Reduction | Count | OrderStatistic):
+        return False
+    return isinstance(value, Observed) or any(map(by_row, value.args))
+
+
+def reduced(word: str, term: sp.Expr, names: Names) -> sp.Expr:
+    """A sum, product, extreme or mean over the rows, in which x and xⱼ both stand for xᵢ."""
+    others = {element: element.args[0] for element in term.atoms(Element) if by_row(element)}
+    if others and by_row(term.xreplace(dict.fromkeys(others, n))):
+        raise Refusal("A sum over two indices cannot be read.", "Write it with single sums.")
+    term = term.xreplace(others | {sp.Symbol(name): Observed.of(sp.Symbol(name)) for name in names.columns})
+    if word == "mean":
+        return Average.of(term.base) if isinstance(term, Observed) else Total(term) / n
+    return _REDUCTIONS[word](term)
+
+
+def general_term(first: sp.Expr, last: sp.Expr) -> sp.Expr:
+    """The i-th of `first`, ..., `last`, which must be the same formula in rows 1 and n."""
+    terms = {
+        end.xreplace({e: e.args[0] for e in end.atoms(Element) if e.args[1] == row})
+        for end, row in ((first, 1), (last, n))
+    }
+    if len(terms) > 1 or not by_row(term := terms.pop()):
+        raise Refusal("These dots do not run from the first observation to the n-th.", "Write a sum over i.")
+    return term
+
+
+def piecewise(branches: Sequence[Sequence[sp.Basic]]) -> sp.Expr:
+    if not all(len(branch) > 1 and all(map(is_condition, branch[1:])) for branch in branches):
+        raise Refusal("Each case needs a value and then its condition.")
+    return sp.Piecewise(
+        *((scalar(value), reduce(sp.And, conditions)) for value, *conditions in branches), evaluate=False
+    )
+
+
+def matrix(rows: Sequence[Sequence[sp.Basic]]) -> sp.ImmutableMatrix:
+    if len({len(row) for row in rows}) > 1:
+        raise Refusal("The rows of this matrix differ in length.")
+    return sp.ImmutableMatrix([[scalar(entry) for entry in row] for row in rows])

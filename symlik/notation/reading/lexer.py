@@ -1,0 +1,257 @@
+"""Pieces to the grammar's tokens: a name takes in its marks, subscripts and primes, and each bar finds its part."""
+
+import re
+from dataclasses import replace
+
+from symlik.errors import NotationError, Span
+from symlik.notation.names import Names
+from symlik.notation.reading import limits, spelling
+from symlik.notation.reading.limits import Refusal
+from symlik.notation.reading.meanings import Operator, Written, meaning
+from symlik.notation.reading.scanner import Piece, scan
+
+_OPERAND_ENDS = ("ATOM", "CLOSE", "BANG", "DOTS", "ENTRY")
+_SAMPLE_RANGE = re.compile(r"(?:[ijk](?:=1(?:(?:,?\.\.\.,?|,2,\.\.\.,)n)?)?|1[≤<][ijk][≤<]n|1)?")
+
+
+def tokens(text: str, names: Names) -> list[Piece]:
+    return _Lexer(text, names).run()
+
+
+class _Lexer:
+    def __init__(self, text: str, names: Names) -> None:
+        self.text, self.names = text, names
+        self.waiting = scan(text, names)[::-1]
+        self.done: list[Piece] = []
+        self.brackets: list[Piece] = []
+
+    def run(self) -> list[Piece]:
+        while self.waiting:
+            piece = self.waiting.pop()
+            try:
+                getattr(self, f"_{piece.type.lower()}", self.done.append)(piece)
+            except Refusal as refusal:
+                span = Span(self.text, piece.start, piece.end)
+                raise NotationError(refusal.cause, refusal.remedy, refusal.code, span) from None
+        return self.done
+
+    def _next_is(self, kind: str, ahead: int = 0) -> bool:
+        return ahead < len(self.waiting) and self.waiting[-1 - ahead].type == kind
+
+    def _extent(self, ahead: int = 0) -> list[Piece]:
+        """The single piece or whole bracket that comes next."""
+        depth = 0
+        for index in range(len(self.waiting) - 1 - ahead, -1, -1):
+            depth += {"OPEN": 1, "CLOSE": -1}.get(self.waiting[index].type, 0)
+            if depth <= 0:
+                return self.waiting[index : len(self.waiting) - ahead][::-1]
+        return []
+
+    def _take(self, ahead: int = 0) -> list[Piece]:
+        """Remove the script that follows a `_` or `^`, with that sign."""
+        script = self._extent(ahead + 1)
+        end = len(self.waiting) - ahead
+        del self.waiting[end - 1 - len(script) : end]
+        return script
+
+    def _open(self, piece: Piece) -> None:
+        if len(self.brackets) >= limits.MAX_NESTING:
+            raise limits.beyond("The nesting of brackets", limits.MAX_NESTING)
+        self.brackets.append(piece)
+        self.done.append(piece)
+
+    def _close(self, piece: Piece) -> None:
+        del self.brackets[-1:]
+        if self.done and self.done[-1].text == ";":
+            self.done.pop()
+        self.done.append(piece)
+
+    def _separator(self, piece: Piece) -> None:
+        if not (self.done and self.done[-1].type == "SEPARATOR"):
+            self.done.append(piece)
+        elif piece.text == ";":
+            self.done[-1] = piece
+
+    def _bar(self, piece: Piece) -> None:
+        after_operand = bool(self.done) and self.done[-1].type in _OPERAND_ENDS
+        if after_operand and self.brackets and self.brackets[-1].text == "|":
+            self._close(replace(piece, type="CLOSE"))
+        elif self._next_is("SUB"):
+            self.waiting.pop()
+            self.done.append(replace(piece, type="AT"))
+        elif after_operand and self.brackets and self.brackets[-1].meaning == "conditional":
+            self.done.append(replace(piece, type="SEPARATOR", text=";"))
+        else:
+            self._open(replace(piece, type="OPEN"))
+
+    def _sub(self, piece: Piece) -> None:
+        self.waiting.append(piece)
+        script = self._take()
+        if any(part.text == "=" for part in script):
+            self.done.append(replace(piece, type="AT"))
+            self.waiting += script[::-1]
+        else:
+            self.done.append(replace(piece, type="ENTRY", text=_label(script)))
+
+    def _number(self, piece: Piece) -> None:
+        if piece.text == "1" and self._next_is("SUB") and not (self.done and self.done[-1].type == "POWER"):
+            self._indicator(piece)
+        else:
+            self.done.append(replace(piece, type="ATOM", meaning=limits.number(piece.text)))
+
+    def _indicator(self, piece: Piece) -> None:
+        self.done.append(replace(piece, type="OPERATOR", meaning=Operator("indicator")))
+        self.waiting.pop()
+
+    def _binary(self, piece: Piece) -> None:
+        """As in TeX, each bare argument of \\frac is one character."""
+        ahead = 0
+        for _ in range(2):
+            argument = self._extent(ahead)
+            if len(argument) == 1 and len(argument[0].text) > 1 and argument[0].text.isdigit():
+                bare, index = argument[0], len(self.waiting) - 1 - ahead
+                self.waiting[index : index + 1] = [replace(bare, text=bare.text[1:]), replace(bare, text=bare.text[0])]
+            ahead += len(argument)
+        self.done.append(piece)
+
+    def _accent(self, piece: Piece) -> None:
+        covered = self._extent()
+        inner = covered[1:-1] if len(covered) > 1 else covered
+        named = len(inner) == 1 or (
+            len(inner) > 1 and inner[0].text in spelling.QUANTITIES.keys() - self.names.declared
+        )
+        if named and inner[0].type == "WORD":
+            del self.waiting[-len(covered) :]
+            self.waiting += inner[:0:-1]
+            self._word(replace(inner[0], start=piece.start, end=covered[-1].end, spaced=piece.spaced), piece.text)
+        else:
+            self.done.append(piece)
+
+    def _word(self, piece: Piece, mark: str = "") -> None:
+        word = piece.text
+        if word not in self.names.declared and self._keyword(piece):
+            return
+        name = self._decorated(Written(word, mark=mark, typed=piece.typed))
+        if spelling.REDUCTIONS.get(word) and word not in self.names.declared:
+            self._check_range(name.label)
+        bracket = self._extent() if self._next_is("OPEN") else []
+        if bracket:
+            inside = _top_level(bracket)
+            conditional = ";" in inside or inside.count("|") % 2 == 1
+            bracket[0].meaning = "conditional" if conditional else None
+            name = replace(
+                name, arguments=1 + inside.count(","), touching=not bracket[0].spaced, conditional=conditional
+            )
+        end = max(piece.end, len(self.text[: self.waiting[-1].start if self.waiting else None].rstrip()))
+        try:
+            value = meaning(name, self.names)
+        except Refusal as refusal:
+            # It is raised only if the name is used: the data in L(θ; data) are not.
+            self.done.append(replace(piece, type="ATOM", end=end, meaning=refusal))
+        else:
+            self.done.append(
+                replace(piece, type="OPERATOR" if isinstance(value, Operator) else "ATOM", end=end, meaning=value)
+            )
+
+    def _keyword(self, piece: Piece) -> bool:
+        """Deal with a word that is no name, and say whether this was one."""
+        word, following = piece.text, self._extent()
+        if word in ("and", "if", "for", "when"):
+            self._separator(replace(piece, type="SEPARATOR", text="&"))
+        elif word == "in":
+            self.done.append(replace(piece, type="RELATION", text="∈"))
+        elif word in ("hat", "bar") and following:
+            self._accent(replace(piece, type="ACCENT"))
+        elif (
+            word == "sqrt"
+            and not piece.typed
+            and following
+            and following[0].text == "["
+            and self.text[piece.start] == "\\"
+        ):
+            self.done.append(replace(piece, type="BINARY", text="root"))
+        elif (
+            word in ("I", "chi") and self._next_is("SUB") and re.search(r"^[\[({].*,|[<>≤≥∈=]", _label(self._extent(1)))
+        ):
+            self._indicator(piece)
+        else:
+            return False
+        return True
+
+    def _decorated(self, name: Written) -> Written:
+        while self.waiting:
+            piece = self.waiting[-1]
+            script = _label(self._extent(1)) if piece.type in ("SUB", "POWER") else ""
+            if piece.type == "PRIME":
+                name = replace(name, primes=name.primes + len(self.waiting.pop().text))
+            elif piece.type == "MARK" or (
+                piece.typed and piece.text in ("hat", "bar") and not self._next_is("OPEN", 1)
+            ):
+                name = replace(name, mark=self.waiting.pop().text)
+            elif (
+                piece.text == "-"
+                and self._next_is("WORD", 1)
+                and self.waiting[-2].text in ("hat", "bar")
+                and not piece.spaced
+            ):
+                self.waiting.pop()
+            elif piece.type == "SUB" and script:
+                name = _labelled(name, _label(self._take()))
+            elif piece.type == "POWER" and (primes := _primes(name.word, script)):
+                self._take()
+                name = replace(name, primes=name.primes + primes)
+            elif piece.type == "POWER" and script.lower() in spelling.ESTIMATE_LABELS and len(script) > 2:
+                name = _labelled(name, _label(self._take()))
+            elif piece.type == "POWER" and self._next_is("SUB", after := 1 + len(self._extent(1))):
+                name = _labelled(name, _label(self._take(after)))
+            elif index := self._bare_index(name):
+                name = replace(name, label=index)
+            else:
+                break
+        return name
+
+    def _bare_index(self, name: Written) -> str:
+        """Take the index of x[i], or of n1 and x1 typed without an underscore."""
+        following = self._extent()
+        if not following or following[0].spaced or name.label or not name.typed:
+            return ""
+        index = "".join(piece.text for piece in following)
+        column = name.word.lower() in self.names.columns
+        if (column and re.fullmatch(r"\[[ijk]\]", index)) or (index.isdigit() and name.word not in spelling.FUNCTIONS):
+            del self.waiting[-len(following) :]
+            return index.strip("[]")
+        return ""
+
+    def _check_range(self, lower: str) -> None:
+        upper = _label(self._take()) if self._next_is("POWER") else "n"
+        whole = upper == "n" or (upper == "N" and upper not in self.names.declared) or upper == str(self.names.size)
+        if not (whole and _SAMPLE_RANGE.fullmatch(lower)):
+            raise Refusal("Only sums and products over the whole sample can be read.", "Let i run from 1 to n.")
+
+
+def _label(script: list[Piece]) -> str:
+    """A script as text, without its braces."""
+    while len(script) > 2 and script[0].text == "{":
+        script = script[1:-1]
+    return "".join(piece.text for piece in script)
+
+
+def _labelled(name: Written, label: str) -> Written:
+    if label in ("hat", "bar") or (name.label and label.lower() in spelling.ESTIMATE_LABELS):
+        return replace(name, mark="bar" if label == "bar" else "hat")
+    return replace(name, label=f"{name.label}_{label}" if name.label else label)
+
+
+def _primes(word: str, script: str) -> int:
+    if order := word in ("psi", "Psi", "ell") and re.fullmatch(r"\(([1-9])\)", script):
+        return int(order[1])
+    return len(script) if set(script) == {"'"} else 0
+
+
+def _top_level(bracket: list[Piece]) -> list[str]:
+    depth, inside = 0, []
+    for piece in bracket:
+        depth += {"OPEN": 1, "CLOSE": -1}.get(piece.type, 0)
+        if depth == 1:
+            inside.append(piece.text)
+    return inside

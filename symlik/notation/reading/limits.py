@@ -1,0 +1,70 @@
+"""What the reader refuses, so that no text can keep it busy."""
+
+import sympy as sp
+
+MAX_LENGTH = 5000
+MAX_NESTING = 40
+MAX_EXPONENT = 1000
+MAX_FACTORIAL = 1000
+MAX_DIGITS = 3000
+MAX_READINGS = 24
+
+_BITS_PER_DIGIT = 3.33
+
+
+class Refusal(Exception):
+    """A fault in part of a formula; the reader adds the place and raises it as a `NotationError`."""
+
+    def __init__(self, cause: str, remedy: str = "", code: str = "unreadable") -> None:
+        super().__init__(cause)
+        self.cause, self.remedy, self.code = cause, remedy, code
+
+
+def beyond(what: str, limit: int) -> Refusal:
+    return Refusal(f"{what} is beyond the limit of {limit:,}.", "Write a smaller formula.", "limit")
+
+
+def number(text: str) -> sp.Rational:
+    """The exact value of a decimal."""
+    mantissa, _, exponent = text.lower().partition("e")
+    if len(text) > MAX_DIGITS // 3:
+        raise beyond("The count of digits", MAX_DIGITS // 3)
+    if abs(int(exponent or 0)) > MAX_EXPONENT:
+        raise beyond("This exponent", MAX_EXPONENT)
+    whole, _, decimals = mantissa.partition(".")
+    shift = int(exponent or 0) - len(decimals)
+    return sp.Rational(int(whole + decimals) * 10 ** max(shift, 0), 10 ** max(-shift, 0))
+
+
+def exceeds(value: sp.Expr, limit: int) -> bool:
+    if value.is_Rational:
+        return abs(value.p) > limit * value.q
+    return value.is_number and not value.has(sp.oo, -sp.oo) and abs(complex(value)) > limit
+
+
+def digits(value: sp.Expr) -> float:
+    """The length of the longest number that raising `value` to a power would multiply out."""
+    if value.is_Rational:
+        return (max(abs(value.p), value.q) - 1).bit_length() / _BITS_PER_DIGIT
+    if value.is_Pow and value.exp.is_Rational:
+        return digits(value.base) * float(abs(value.exp))
+    return max(map(digits, value.args), default=0) if value.is_Mul or value.is_Add or isinstance(value, sp.log) else 0
+
+
+def bounded(value: sp.Expr) -> sp.Expr:
+    if digits(value) > MAX_DIGITS:
+        raise beyond("The count of digits in this number", MAX_DIGITS)
+    return value
+
+
+def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    if exceeds(exponent, MAX_EXPONENT):
+        raise beyond("This exponent", MAX_EXPONENT)
+    # SymPy multiplies exponents together, and turns exp(k log 9) into 9^k.
+    inner_base, inner = base.as_base_exp()
+    for term in sp.Add.make_args(exponent if inner == 1 else exponent * inner):
+        coefficient, rest = term.as_coeff_Mul()
+        length = digits(inner_base) if rest == 1 else digits(rest) if isinstance(rest, sp.log) else 0
+        if length and coefficient.is_Rational and exceeds(coefficient, int(MAX_DIGITS / length)):
+            raise beyond("The count of digits in this power", MAX_DIGITS)
+    return bounded(sp.exp(exponent) if base is sp.E else sp.Pow(base, exponent))

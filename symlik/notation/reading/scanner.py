@@ -1,0 +1,157 @@
+"""Characters to pieces, so that plain text, Unicode and LaTeX look alike from here on."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+from typing import Any
+
+from symlik.errors import NotationError, Span
+from symlik.notation.names import Names
+from symlik.notation.reading import spelling
+
+
+@dataclass(slots=True)
+class Piece:
+    """A token. The lexer gives those that name something their `meaning`."""
+
+    type: str
+    text: str
+    start: int
+    end: int
+    spaced: bool = False
+    typed: bool = False
+    """Whether a word was typed in Latin letters, like `gamma` and unlike γ."""
+    meaning: Any = None
+
+
+_FONT = r"\\(?:math(?:rm|bf|it|sf|cal|bb|scr|ds|bbm|op)|text(?:rm|bf|it|normal|sc)?|operatorname\*?|boldsymbol|bm|mbox)"
+_LAYOUT = (
+    r"left|right|middle|[bB]igg?[lrm]?|(?:no)?limits|(?:display|text|script)style|boxed|underline|rm|bf|it|cal|vec"
+)
+_PIECE = re.compile(
+    rf"""(?P<space>(?:\s|\\[,;:\ >]|\\q?quad)+)
+    |(?P<font>{_FONT}\s*\{{(?=[^{{}}]*\}}))
+    |(?P<silent>\x00|\$|\\!|\\(?:left|right)\.|(?:{_FONT}|\\(?:{_LAYOUT}))(?![A-Za-z])\s*)
+    |(?P<number>(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    |(?P<error>[sS]\.[eE]\b\.?)
+    |(?P<word>[A-Za-z][A-Za-z0-9_]*)
+    |(?P<environment>\\(?:begin|end)\{{(?:[pb]?matrix|d?cases|array)\}}(?:(?<=array\}})\{{[lcr]+\}})?)
+    |(?P<command>\\[A-Za-z]+)
+    |(?P<sign>\*\*|\.\.\.?|[<>=:~]=|&&|\\[\\{{}}]|.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_SEAM = "\x00"
+
+
+def scan(text: str, names: Names) -> list[Piece]:
+    source, origins = _transliterated(text)
+    pieces: list[Piece] = []
+    position, spaced, font_end = 0, False, -1
+    while match := _PIECE.match(source, position):
+        kind, found = match.lastgroup, match.group()
+        if kind == "font" and not (pieces and pieces[-1].type in ("SUB", "POWER", "BINARY")):
+            font_end = source.index("}", match.end())
+        elif kind == "font":
+            pieces.append(Piece("OPEN", "{", origins[position], origins[match.end()]))
+        elif kind == "space":
+            spaced = True
+        elif kind != "silent" and position != font_end:
+            if kind == "word":
+                found = _first_word(found, names, bool(pieces) and pieces[-1].type == "SUB")
+            start = origins[position]
+            end = max(origins[position + len(found)], start + 1)
+            meanings = _classified(kind, found)
+            if not meanings:
+                cause = f"The sign {text[start:end]!r} has no meaning in a formula."
+                raise NotationError(cause, "Remove or replace it.", "unreadable", Span(text, start, end))
+            pieces += (Piece(*meaning, start, end, spaced, kind == "word") for meaning in meanings)
+            spaced = False
+        position += len(found)
+    return pieces
+
+
+def _classified(kind: str | None, found: str) -> list[tuple[str, str]]:
+    if kind == "environment":
+        return (
+            [("CLOSE", ")")]
+            if "\\end" in found
+            else [("WORD", "Piecewise" if "cases" in found else "Matrix"), ("OPEN", "(")]
+        )
+    if found in spelling.SIGNS:
+        return [spelling.SIGNS[found]]
+    if kind == "command":
+        plain = found[1:].removeprefix("var")
+        return [("WORD", plain if plain in spelling.GREEK else found[1:])]
+    return {"number": [("NUMBER", found)], "word": [("WORD", found)], "error": [("WORD", "SE")]}.get(kind or "", [])
+
+
+def _transliterated(text: str) -> tuple[str, list[int] | range]:
+    """The text with Unicode letters and scripts in LaTeX's spelling, and where each character came from."""
+    if text.isascii():
+        return text, range(len(text) + 1)
+    parts: list[tuple[str, int]] = []
+    for script, group in groupby(enumerate(text), lambda entry: _script(entry[1])):
+        run = [(_spelled(character), index) for index, character in group]
+        parts += [(script + "{", run[0][1]), *run, ("}", run[-1][1])] if script else run
+    return "".join(part for part, _ in parts), [*(index for part, index in parts for _ in part), len(text)]
+
+
+def _script(character: str) -> str:
+    return {"<super>": "^", "<sub>": "_"}.get(unicodedata.decomposition(character).partition(" ")[0], "")
+
+
+@lru_cache(maxsize=1024)
+def _spelled(character: str) -> str:
+    if character.isascii() or character in spelling.SIGNS:
+        return character
+    if unicodedata.category(character) == "Cf":
+        return _SEAM
+    plain = unicodedata.normalize("NFKD", character)
+    if plain != character:
+        spelled = "".join(map(_spelled, plain))
+        return f"({spelled})" if "⁄" in plain else spelled
+    if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(character, "")):
+        name = greek[2].lower().replace("lamda", "lambda")
+        return f"\\{name if greek[1] == 'SMALL' else name.title()}{_SEAM}"
+    return character
+
+
+@lru_cache(maxsize=4096)
+def _first_word(identifier: str, names: Names, subscript: bool) -> str:
+    """The name that a run of letters starts with: `n` of `nlogp`, but all of `rate` or `sigma2`."""
+    letters = re.split(r"[0-9_]", identifier)[0]
+    if subscript and letters.lower() in (*spelling.ESTIMATE_LABELS, "bar", "obs"):
+        return letters
+    if subscript and letters[0] in spelling.INDICES and (len(letters) == 2 or _joined(letters[1:], names)):
+        return letters[0]
+    for length in range(min(len(identifier), 40), len(letters) - 1, -1):
+        word, rest = identifier[:length], identifier[length:]
+        whole = not rest or rest[0] == "_" or (not names.open and rest[0].isdigit() != word[-1].isdigit())
+        if whole and (word in names.declared or word in spelling.WORDS):
+            return word
+    if names.open and identifier[len(letters) : len(letters) + 1].isdigit():
+        return identifier.partition("_")[0]
+    if names.open and len(letters) == 2 and letters[1] == names.variable and not names.parameters:
+        return letters[0]
+    return _joined(identifier, names) or letters
+
+
+@lru_cache(maxsize=4096)
+def _joined(identifier: str, names: Names, first: bool = True) -> str:
+    """The first of several known names that were run together, or nothing if the letters are not such a run."""
+    for word in _joinable(names, first) if len(identifier) < 40 else ():
+        rest = identifier[len(word) :]
+        if identifier.startswith(word) and (not rest[:1].isalpha() or _joined(rest, names, False)):
+            return word
+    return ""
+
+
+def _joinable(names: Names, first: bool) -> Iterator[str]:
+    common = spelling.GREEK if names.open else spelling.JOINABLE
+    capitals = () if names.open else (column.upper() for column in names.columns)
+    squared = (name.removesuffix("2").rstrip("_") for name in names.declared)
+    words = {*names.declared, *common, *capitals, *squared, *(() if first else ("hat", "bar"))}
+    yield from sorted(filter(None, words), key=lambda word: (-len(word), word))

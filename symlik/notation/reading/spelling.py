@@ -1,0 +1,141 @@
+"""The spellings of signs, functions and named quantities."""
+
+import re
+
+GREEK = frozenset(
+    re.findall(
+        r"\w+",
+        """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon
+        phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega""",
+    )
+)
+
+
+def _table(spellings: dict[str, str]) -> dict[str, str]:
+    return {spelling: meaning for meaning, others in spellings.items() for spelling in others.split()}
+
+
+SIGNS = {
+    spelling: (kind, meaning)
+    for kind, spellings in {
+        "SIGN": {"+": "+", "-": "- − – — ‐ ‑", "±": r"± \pm"},
+        "TIMES": {"*": r"* · × ⋅ ∗ ∙ • \cdot \times \ast"},
+        "SLASH": {"/": r"/ ÷ ⁄ ∕ \div"},
+        "POWER": {"^": "^", "**": "**"},
+        "SUB": {"_": "_"},
+        "BANG": {"!": "!"},
+        "PRIME": {"'": r"' ′ ’ ´ \prime", "''": '″ " ”'},
+        "DOTS": {"...": r"... .. ⋯ \dots \ldots \cdots \dotsc \dotsb \dotsm"},
+        "SEPARATOR": {",": ",", ";": r"; \\", "&": r"& && ∧ \land \wedge"},
+        "BAR": {"|": r"| ∣ \vert \mid \lvert \rvert"},
+        "OPEN": {"(": "(", "[": r"[ \lbrack", "{": r"{ \{ \lbrace", "⌊": r"⌊ \lfloor", "⌈": r"⌈ \lceil"},
+        "CLOSE": {")": ")", "]": r"] \rbrack", "}": r"} \} \rbrace", "⌋": r"⌋ \rfloor", "⌉": r"⌉ \rceil"},
+        "RELATION": {
+            "=": r"= == := ≡ ≔ \equiv \coloneqq \triangleq",
+            "≈": r"≈ ~= ≃ ≅ ≐ \approx \simeq \cong \doteq",
+            "∝": r"∝ \propto",
+            "∼": r"~ ∼ \sim",
+            "<": r"< \lt",
+            ">": r"> \gt",
+            "≤": r"<= ≤ ⩽ ≦ \le \leq \leqslant",
+            "≥": r">= ≥ ⩾ ≧ \ge \geq \geqslant",
+            "≠": r"≠ \ne \neq",
+            "∈": r"∈ \in",
+            "choose": r"\choose",
+        },
+        "BINARY": {"frac": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "binomial": r"\binom \dbinom \tbinom"},
+        "ACCENT": {"hat": r"\hat \widehat", "bar": r"\bar \overline", "tilde": r"\tilde \widetilde"},
+        "MARK": {"hat": "\u0302", "bar": "\u0304 \u0305", "tilde": "\u0303"},
+        "WORD": {"sum": "∑", "prod": "∏", "sqrt": "√", "oo": r"∞ \infty", "partial": "∂", "nabla": "∇", "ell": "ℓ"},
+    }.items()
+    for spelling, meaning in _table(spellings).items()
+}
+
+FUNCTIONS = _table(
+    {
+        "log": "log ln Log Ln",
+        "exp": "exp Exp",
+        "sqrt": "sqrt Sqrt",
+        "Abs": "Abs abs",
+        "sign": "sign sgn",
+        "asin": "asin arcsin",
+        "acos": "acos arccos",
+        "atan": "atan arctan",
+        "asinh": "asinh arsinh arcsinh",
+        "acosh": "acosh arcosh arccosh",
+        "atanh": "atanh artanh arctanh",
+        "ceiling": "ceiling ceil",
+        "loggamma": "loggamma lgamma gammaln",
+        "binomial": "binomial binom choose comb",
+        "Matrix": "Matrix matrix ImmutableMatrix",
+        "diff": "diff Derivative",
+        "Indicator": "Indicator indicator Ind ind",
+    }
+) | {
+    name: name
+    for name in re.findall(
+        r"\w+",
+        """sin cos tan cot sec csc sinh cosh tanh coth sech csch acot atan2 floor cbrt log10 log2 log1p expm1 logit
+        expit factorial digamma trigamma polygamma erf erfc erfi erfinv besseli besselj besselk bessely LambertW Ei
+        expint polylog lowergamma uppergamma harmonic Heaviside Max Min Rational Piecewise Eq Ne And diag count det""",
+    )
+}
+"""Functions wherever they stand, unless the model declares the name."""
+
+BRACKETED_FUNCTIONS = _table(
+    {
+        "gamma": "gamma Gamma",
+        "beta": "beta Beta B",
+        "digamma": "psi Psi",
+        "zeta": "zeta",
+        "Phi": "Phi",
+        "phi": "phi",
+        "binomial": "C",
+        "LambertW": "W",
+    }
+)
+"""Names that are functions only before a bracket."""
+
+REDUCTIONS = _table(
+    {
+        "sum": "sum Sum SUM summation Sigma",
+        "prod": "prod Prod product Product Pi",
+        "min": "min",
+        "max": "max",
+        "median": "median med Median",
+        "mean": "mean avg average",
+    }
+)
+
+QUANTITIES = _table(
+    {
+        "f": "f pdf pmf",
+        "F": "F",
+        "P": "P Pr",
+        "L": "L lik Lik likelihood",
+        "ell": "ell l ll LL loglik LogLik logLik log_lik loglikelihood log_likelihood",
+        "U": "U u S s score Score",
+        "H": "H hessian Hessian second_derivative",
+        "I": "I i information info fisher_information",
+        "I_n": "total_information",
+        "I_obs": "J j observed_information",
+        "T": "T",
+        "g": "g",
+        "h": "h",
+        "Var": "Var var V VAR avar Avar AVar aVar variance",
+        "Cov": "Cov cov",
+        "SE": "SE se Se ESE ese ASE SD sd stderr standard_error",
+        "Bias": "Bias bias",
+        "MSE": "MSE mse",
+        "N": "N Normal",
+    }
+)
+
+CONSTANTS = _table({"pi": "pi", "E": "e E", "oo": "oo inf Inf infinity Infinity", "EulerGamma": "EulerGamma"})
+TRUTHS = frozenset({"True", "otherwise", "else", "elsewhere"})
+ESTIMATE_LABELS = frozenset({"hat", "mle", "ml", "mv", "emv"})
+INDICES = ("i", "j")
+
+WORDS = frozenset({*FUNCTIONS, *BRACKETED_FUNCTIONS, *REDUCTIONS, *QUANTITIES, *CONSTANTS, *TRUTHS, *GREEK, "partial"})
+JOINABLE = frozenset({"n", "e", "d", "l", "L", "f", "E", "I", "pi", "ell", "log", "ln", "exp", "sqrt", "sum", "prod"})
+"""Words that people run together with their neighbours, as in nlogp and dl."""

@@ -1,0 +1,104 @@
+"""Parsing by the grammar, and questions about the trees that it yields."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, cast
+
+from lark import Lark, Token, Tree, UnexpectedToken
+from lark.lexer import Lexer
+
+from symlik.errors import NotationError, Span
+from symlik.notation.names import Names
+from symlik.notation.reading import limits
+from symlik.notation.reading.lexer import tokens
+from symlik.notation.reading.meanings import Operator
+from symlik.notation.reading.scanner import Piece
+
+Branch = Any
+"""A Lark tree, or a `Piece` at its tips."""
+
+
+class _Fed(Lexer):
+    """Stands in for Lark's lexer, since tokens are fed to the parser one at a time."""
+
+    def __init__(self, configuration: object) -> None:
+        pass
+
+    def lex(self, *_: object) -> Iterator[Token]:
+        return iter(())
+
+
+@cache
+def _parser() -> Lark:
+    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
+    return Lark(grammar, start="items", parser="lalr", lexer=_Fed, maybe_placeholders=False)
+
+
+def parse(text: str, names: Names) -> Branch:
+    if len(text) > limits.MAX_LENGTH:
+        refusal = limits.beyond("The number of characters in this formula", limits.MAX_LENGTH)
+        raise NotationError(refusal.cause, refusal.remedy, refusal.code, Span(text, limits.MAX_LENGTH, len(text)))
+    parser = _parser().parse_interactive("")
+    end = len(text.rstrip())
+    for token in (*tokens(text, names), Piece("$END", "", end, end + 1)):
+        try:
+            tree = parser.feed_token(cast(Token, token))
+        except UnexpectedToken:
+            cause = (
+                f"The formula cannot go on with {text[token.start : token.end]!r} here."
+                if token.text
+                else "The formula stops too soon."
+            )
+            remedy = "Look for a missing term or an unmatched bracket."
+            raise NotationError(cause, remedy, "unreadable", Span(text, token.start, token.end)) from None
+    return tree
+
+
+def kind(branch: Branch) -> str:
+    return str(branch.data) if isinstance(branch, Tree) else branch.type
+
+
+def edge(branch: Branch, side: int = 0) -> Piece:
+    """The first token, or with side -1 the last."""
+    while isinstance(branch, Tree):
+        branch = branch.children[side]
+    return branch
+
+
+def head(branch: Branch) -> Branch:
+    """A factor without its powers, factorials and entries."""
+    while kind(branch) in ("power", "factorial", "entry"):
+        branch = branch.children[0]
+    return branch
+
+
+def operator_of(branch: Branch) -> Operator | None:
+    return branch.children[0].meaning if kind(branch) == "operator" else None
+
+
+def entries(group: Branch) -> list[Branch]:
+    return group.children[1].children[::2]
+
+
+def run_of(branch: Branch) -> list[Branch]:
+    """The items of a sum or bracket that holds one unsigned term, or else nothing."""
+    if kind(branch) == "group":
+        inside = entries(branch)
+        return (
+            run_of(inside[0])
+            if len(inside) == 1 and edge(branch).text + edge(branch, -1).text in ("()", "[]", "{}")
+            else []
+        )
+    return branch.children[0].children if kind(branch) == "sum" and len(branch.children) == 1 else []
+
+
+@contextmanager
+def located(text: str, branch: Branch) -> Iterator[None]:
+    """Turn a refusal into an error that underlines `branch`."""
+    try:
+        yield
+    except limits.Refusal as refusal:
+        span = Span(text, edge(branch).start, edge(branch, -1).end)
+        raise NotationError(refusal.cause, refusal.remedy, refusal.code, span) from None
