@@ -1,0 +1,76 @@
+"""Integrals that close only over their natural range: polylogarithms, Bessel functions and averages round a circle."""
+
+from math import comb, factorial
+
+import sympy as sp
+
+from symlik.algebra.integrals.monomials import Intractable
+from symlik.algebra.integrals.shapes import ONE_MINUS, ONE_PLUS, VARIABLE, Shape, Span, fully_reduced, is_whole
+
+_INDEX = sp.Dummy("k")
+
+
+def polylogarithm(order: int, z: sp.Expr) -> sp.Expr:
+    """Σ zᵏ/kᵒʳᵈᵉʳ over k ≥ 1."""
+    if order > 1:
+        return sp.polylog(order, z, evaluate=bool(z.is_Rational))
+    if order == 1:
+        return -sp.log(1 - z)
+    m = -order
+    eulerian = [sum((-1) ** i * comb(m + 1, i) * (k + 1 - i) ** m for i in range(k + 1)) for k in range(max(m, 1))]
+    return z * sp.Add(*(count * z**k for k, count in enumerate(eulerian))) / (1 - z) ** (m + 1)
+
+
+def polylog_integral(shape: Shape, span: Span) -> sp.Expr | None:
+    """∫₀¹ logᵏu/(a + bu)ʲ, by integrating the binomial series term by term."""
+    if span.ends != (0, 1) or shape.rates or set(shape.logs) != {VARIABLE} or len(shape.powers) != 1:
+        return None
+    ((factor, power),) = shape.powers.items()
+    if factor == VARIABLE or not is_whole(-power):
+        return None
+    k, depth, z = shape.logs[VARIABLE], int(-power), span.rewriter.simplified(-factor.slope / factor.constant)
+    weights = sp.Poly(sp.Mul(*((_INDEX + i) / (i + 1) for i in range(depth - 1))), _INDEX)
+    series = sp.Add(*(weight * polylogarithm(k + 1 - i, z) for (i,), weight in weights.terms()))
+    return (-1) ** k * factorial(k) * series * factor.constant**power / z
+
+
+def bessel_integral(shape: Shape, span: Span) -> sp.Expr | None:
+    """∫₀^∞ u^(p−1) exp(−au − b/u) du = 2(b/a)^(p/2) Kₚ(2√(ab)), which is elementary for half an odd p."""
+    if span.ends != (0, sp.oo) or set(shape.rates) != {1, -1} or shape.logs or shape.factors - {VARIABLE}:
+        return None
+    p, a, b = shape.power(VARIABLE) + 1, -shape.rates[1], -shape.rates[-1]
+    z, scale = 2 * span.root(a * b), 2 * span.root(b / a) ** p
+    if not (p + sp.S.Half).is_Integer:
+        return scale * sp.besselk(p, z)
+    m = int(abs(p) - sp.S.Half)
+    series = sp.Add(*(factorial(m + k) // (factorial(k) * factorial(m - k)) / (2 * z) ** k for k in range(m + 1)))
+    return scale * span.root(sp.pi / (2 * z)) * sp.exp(-z) * series
+
+
+def circular_integral(shape: Shape, span: Span) -> sp.Expr | None:
+    """∫ R(u)/√(1 − u²) over (−1, 1): the integral of R(cos z) round half a circle."""
+    rest = shape.times(ONE_MINUS, sp.S.Half).times(ONE_PLUS, sp.S.Half)
+    if span.ends != (-1, 1) or shape.logs or shape.depth or set(shape.rates) - {1}:
+        return None
+    if not all(power.is_Integer for power in rest.powers.values()):
+        return None
+    return sp.pi * sp.Add(*(weight * _circular_mean(leaf, span) for weight, leaf in fully_reduced(rest)))
+
+
+def _circular_mean(shape: Shape, span: Span) -> sp.Expr:
+    factor = next(iter(shape.powers), VARIABLE)
+    power = int(shape.power(factor))
+    if factor == VARIABLE and power >= 0:
+        rate = shape.rates.get(1, sp.S.Zero)
+        return sp.Add(*(comb(power, k) * _bessel_i(abs(power - 2 * k), rate) for k in range(power + 1))) / 2**power
+    if shape.rates or factor in (VARIABLE, ONE_MINUS, ONE_PLUS):
+        raise Intractable
+    # Laplace's integral for the Legendre polynomials.
+    root = span.root(factor.at(sp.S.One) * factor.at(sp.S.NegativeOne))
+    return sp.legendre(-power - 1, factor.constant / root) * root**power
+
+
+def _bessel_i(order: int, z: sp.Expr) -> sp.Expr:
+    if order < 2 or z == 0:
+        return sp.besseli(order, z)
+    return _bessel_i(order - 2, z) - 2 * (order - 1) * _bessel_i(order - 1, z) / z

@@ -1,0 +1,93 @@
+"""Expectations under a mass function: a finite sum, or a few values on their own and a series for the rest."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import sympy as sp
+
+from symlik.algebra.integrals import monomials, pieces
+from symlik.algebra.integrals.monomials import Intractable
+from symlik.algebra.integrals.moments import Moment, Part, Route, Standard, Substitution
+from symlik.algebra.integrals.rewriter import Rewriter
+from symlik.algebra.integrals.series import LONGEST_HEAD, series
+from symlik.algebra.integrals.shapes import Span, is_whole
+from symlik.algebra.integrals.special import with_gammas, with_factorials
+from symlik.algebra.law import Law
+from symlik.notation.domain import Domain
+from symlik.notation.symbols import Indicator
+
+MOST_VALUES = 200
+SHORT_SUM = 6
+"""A support with more values than this is summed as a series first, if it is one."""
+
+
+class Summer:
+    def __init__(self, law: Law) -> None:
+        self.law = law
+        self.rewriter = Rewriter(law.variable, law.region)
+
+    def moments(self, term: sp.Expr) -> Iterator[Moment]:
+        """The expectation by each route that reaches one, not yet verified."""
+        values = self.values()
+        if not self.law.table and (not values or len(values) > SHORT_SUM) and self._is_a_run():
+            with suppress(Intractable):
+                yield self._as_series(term)
+        if values:
+            points = self._points(term, values)
+            yield Moment(term, sp.Add(*(value * mass for value, mass in points)), Route(points=points))
+
+    def values(self) -> tuple[sp.Expr, ...]:
+        """Every value of the support, if it has few enough to list."""
+        support = self.law.support
+        length = monomials.canonical(support.upper - support.lower)
+        if support.values or not is_whole(length) or length >= MOST_VALUES:
+            return support.values
+        return tuple(support.lower + k for k in range(int(length) + 1))
+
+    def _is_a_run(self) -> bool:
+        support = self.law.support
+        return support.integer and (not support.values or len(support.values) == support.upper - support.lower + 1)
+
+    def _points(self, term: sp.Expr, values: tuple[sp.Expr, ...]) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
+        x, table = self.law.variable, dict(self.law.table)
+        masses = [(value, table[value] if value in table else value_at(self.law.density, x, value)) for value in values]
+        return tuple((value_at(term, x, value), mass) for value, mass in masses if mass != 0)
+
+    def _as_series(self, term: sp.Expr) -> Moment:
+        law, x, support = self.law, self.law.variable, self.law.support
+        whole = pieces.identity(x, sp.Dummy(), -sp.oo, sp.oo, law.region)
+        gaps = [monomials.canonical(point - support.lower) for point in pieces.breaks(sp.Tuple(law.density, term), whole)]
+        if not all(gap.is_Rational and gap < LONGEST_HEAD for gap in gaps):
+            raise Intractable
+        count = max([0, *(int(gap // 1) + 1 for gap in gaps)])
+        points = self._points(term, tuple(support.lower + k for k in range(count)))
+        lower = support.lower + count
+        density, plain = (pieces.resolved(part, x, lower, law.region) if gaps else part for part in (law.density, term))
+        rest = self.summed(plain, density, lower)
+        value = rest.value + sp.Add(*(value * mass for value, mass in points))
+        return Moment(term, value, Route(rest.route.parts, points), rest.conditions)
+
+    def summed(self, term: sp.Expr, density: sp.Expr, lower: sp.Expr) -> Moment:
+        """The sum of the term times the density, from `lower` to the end of the support."""
+        rewriter, x, upper = self.rewriter, self.law.variable, self.law.support.upper
+        product = monomials.multiply(
+            rewriter.collapsed(rewriter.form(with_gammas(density))), rewriter.form(with_gammas(term))
+        )
+        standards, summand, value, conditions = [], sp.S.Zero, sp.S.Zero, []
+        parts = monomials.split(rewriter.expanded(product, varying_only=True), x)
+        for part in sorted(parts, key=lambda part: sp.default_sort_key(monomials.product_of(part))):
+            if not (constant := monomials.expression(rewriter.collapsed(parts[part]))):
+                continue
+            found = series(part, Span(lower, upper, rewriter))
+            standards.append(Standard(with_factorials(monomials.product_of(part), x), found.value, found.rule))
+            summand, value = summand + constant * standards[-1].term, value + constant * found.value
+            conditions += [margin for margin in found.margins if self.law.region.sign(margin) != 1]
+        substitution = Substitution(x, x, Domain.integers(lower, upper))
+        return Moment(term, value, Route((Part(substitution, summand, tuple(standards)),)), tuple(conditions))
+
+
+def value_at(expr: sp.Expr, x: sp.Symbol, value: sp.Expr) -> sp.Expr:
+    """The expression at one value of x, with its indicators decided."""
+    indicators = {part: part.args[0].xreplace({x: value}) for part in expr.atoms(Indicator)}
+    decided = {part: sp.Integer(bool(truth)) for part, truth in indicators.items() if truth in (sp.true, sp.false)}
+    return expr.xreplace(decided).xreplace({x: value})

@@ -1,0 +1,66 @@
+"""An expectation in closed form, with the working that a student must be shown."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symlik.notation.domain import Domain
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A standard law: `name` is one of gamma, beta, beta_prime and normal."""
+
+    name: str
+    parameters: tuple[sp.Expr, ...]
+    density: sp.Expr
+
+
+@dataclass(frozen=True)
+class Substitution:
+    """The new variable `symbol` = `formula`(x), which runs over `image`. Terms that share it share this record."""
+
+    symbol: sp.Symbol
+    formula: sp.Expr
+    image: Domain
+    kernel: Kernel | None = None
+    """The law of the new variable, where it is a standard one."""
+    folded: bool = False
+    """Whether two values of x give each value of the new variable, so that their contributions are combined."""
+    piece: Domain | None = None
+    """The part of the support that it covers, where the support had to be split."""
+
+
+@dataclass(frozen=True)
+class Standard:
+    """A textbook result: the expectation of `term` under the kernel or, with no kernel, its integral or sum."""
+
+    term: sp.Expr
+    value: sp.Expr
+    rule: str
+
+
+@dataclass(frozen=True)
+class Part:
+    substitution: Substitution
+    rewritten: sp.Expr
+    """The term in the new variable. With no kernel it includes the density, and is integrated or summed."""
+    standards: tuple[Standard, ...]
+
+
+@dataclass(frozen=True)
+class Route:
+    """The expectation is the sum of the `parts` and of the `points`."""
+
+    parts: tuple[Part, ...] = ()
+    points: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
+    """The term's value and its probability, at each value of x that is summed on its own."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    term: sp.Expr
+    value: sp.Expr
+    route: Route
+    conditions: tuple[sp.Expr, ...] = ()
+    """Expressions that must be positive for it to exist. `expectations` returns only moments that have none."""

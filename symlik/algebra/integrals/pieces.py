@@ -1,0 +1,77 @@
+"""Splitting a support where an absolute value, an indicator or 0^x changes its formula."""
+
+from collections.abc import Iterator
+from functools import cmp_to_key
+from itertools import pairwise
+
+import sympy as sp
+
+from symlik.algebra.evaluate import evaluate
+from symlik.algebra.integrals.changes import Change
+from symlik.algebra.integrals.monomials import Intractable, canonical, involves
+from symlik.algebra.integrals.shapes import is_infinite
+from symlik.algebra.region import Region
+from symlik.notation.symbols import Indicator
+
+
+def identity(x: sp.Symbol, symbol: sp.Symbol, lower: sp.Expr, upper: sp.Expr, region: Region) -> Change:
+    return Change(symbol, x, lower, upper, (symbol,), region)
+
+
+def _is_switch(part: sp.Basic) -> bool:
+    return isinstance(part, sp.Abs | sp.sign | sp.Max | sp.Min | Indicator) or (part.is_Pow and part.base == 0)
+
+
+def _switches(expr: sp.Expr, x: sp.Symbol) -> Iterator[sp.Expr]:
+    """Expressions whose zeros are where the formula changes."""
+    for part in sp.preorder_traversal(expr):
+        if not (_is_switch(part) and involves(part, x)):
+            continue
+        if isinstance(part, Indicator):
+            yield from (relation.lhs - relation.rhs for relation in part.atoms(sp.Rel) if involves(relation, x))
+        elif isinstance(part, sp.Max | sp.Min):
+            yield from (first - second for first, second in pairwise(part.args))
+        else:
+            yield part.args[-1]
+
+
+def breaks(expr: sp.Expr, whole: Change) -> list[sp.Expr]:
+    """The points of the range, its ends included, at which the formula changes; in increasing order."""
+    x, region = whole.formula, whole.region
+
+    def order(first: sp.Expr, second: sp.Expr) -> int:
+        if is_infinite(first) or is_infinite(second):
+            return int(sp.sign(first if is_infinite(first) else -second))
+        gap = canonical(first - second)
+        if gap != 0 and not (region.nonnegative(gap) or region.nonnegative(-gap)):
+            raise Intractable
+        return 0 if gap == 0 else 1 if region.nonnegative(gap) else -1
+
+    zeros = (
+        canonical(inverse.xreplace({whole.symbol: sp.S.Zero}))
+        for switch in dict.fromkeys(_switches(expr, x))
+        for inverse in whole.to(switch).inverses
+    )
+    real = [zero for zero in dict.fromkeys(zeros) if not zero.has(sp.I, sp.zoo, sp.nan) and not is_infinite(zero)]
+    return sorted((z for z in real if order(z, whole.lower) >= 0 >= order(z, whole.upper)), key=cmp_to_key(order))
+
+
+def resolved(expr: sp.Expr, x: sp.Symbol, inside: sp.Expr, region: Region) -> sp.Expr:
+    """The plain formula that holds around the point `inside`."""
+    point = region.points(1)[0]
+    point = {**point, x: evaluate(inside, point)}
+
+    def plain(part: sp.Expr) -> sp.Expr:
+        if isinstance(part, sp.Abs):
+            return part.args[0] if evaluate(part.args[0], point) >= 0 else -part.args[0]
+        if isinstance(part, sp.Max | sp.Min):
+            return (max if isinstance(part, sp.Max) else min)(part.args, key=lambda choice: evaluate(choice, point))
+        return sp.Integer(round(evaluate(part, point)))
+
+    return expr.replace(lambda part: _is_switch(part) and involves(part, x), plain)
+
+
+def between(lower: sp.Expr, upper: sp.Expr) -> sp.Expr:
+    if is_infinite(lower):
+        return sp.S.Zero if is_infinite(upper) else upper - 1
+    return lower + 1 if is_infinite(upper) else (lower + upper) / 2

@@ -1,0 +1,173 @@
+"""Shortening values that hold gamma and polygamma functions, by their recurrences and by completing the square."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from fractions import Fraction
+from math import factorial
+
+import sympy as sp
+from sympy.polys.rings import PolyElement
+
+from symlik.algebra.forms import call, parts, product, shortest, substitute
+from symlik.algebra.fractions import Factored, Field, TooLargeError
+from symlik.algebra.integrals.monomials import canonical, involves
+from symlik.algebra.region import Signs
+from symlik.algebra.tidy import one_fraction, tidy
+
+Terms = list[tuple[Factored, sp.Expr]]
+"""Rational coefficients, each with its product of special values."""
+
+_SPECIAL = (sp.polygamma, sp.log, sp.zeta, sp.polylog, type(sp.EulerGamma), type(sp.pi))
+_FARTHEST_SHIFT = 20
+
+
+def with_gammas(expr: sp.Expr) -> sp.Expr:
+    """Factorials, binomial coefficients and beta functions written with Γ."""
+
+    def ratio(top: list[sp.Expr], bottom: list[sp.Expr]) -> sp.Expr:
+        above, below = (sp.Mul(*(call(sp.gamma, canonical(z)) for z in side)) for side in (top, bottom))
+        return above / below
+
+    rules: dict[type, Callable[..., sp.Expr]] = {
+        sp.factorial: lambda k: ratio([k + 1], []),
+        sp.binomial: lambda m, k: ratio([m + 1], [k + 1, m - k + 1]),
+        sp.beta: lambda a, b: ratio([a, b], [a + b]),
+        sp.RisingFactorial: lambda a, k: ratio([a + k], [a]),
+    }
+    return substitute(expr, {part: rules[part.func](*part.args) for part in parts(expr, tuple(rules))})
+
+
+def with_factorials(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """Γ(x + 1) as x!, for showing."""
+    gammas = [part for part in parts(expr, sp.gamma) if involves(part, x) and part.args[0].as_coeff_Add()[0] == 1]
+    return substitute(expr, {part: call(sp.factorial, part.args[0] - 1) for part in gammas})
+
+
+def _classes(expr: sp.Expr, kind: type) -> dict[sp.Expr, dict[sp.Expr, int]]:
+    """The calls whose arguments differ by whole numbers: each fractional part, with the calls' whole parts."""
+    classes: dict[sp.Expr, dict[sp.Expr, int]] = defaultdict(dict)
+    for part in parts(expr, kind):
+        argument = canonical(part.args[-1])
+        if abs(whole := int(argument.as_coeff_Add()[0] // 1)) <= _FARTHEST_SHIFT:
+            classes[argument - whole][part] = whole
+    return classes
+
+
+def _first_positive(root: sp.Expr, shift: int, signs: Signs | None) -> int:
+    steps = range(shift, max(shift, 0) + 2)
+    return next((k for k in steps if (signs.sign(root + k) == 1 if signs else k >= 0)), shift)
+
+
+def gammas_cancelled(expr: sp.Expr, signs: Signs | None = None) -> sp.Expr:
+    """Γ(a + 2)/Γ(a) as a(a + 1)."""
+    replacements = {}
+    for root, shifts in _classes(expr, sp.gamma).items():
+        base = _first_positive(root, min(shifts.values()), signs)
+        for part, shift in shifts.items():
+            if len(shifts) > 1:
+                steps = sp.Mul(*(root + k for k in range(min(base, shift), max(base, shift))))
+                replacements[part] = call(sp.gamma, root + base) * (steps if shift > base else 1 / steps)
+    return substitute(expr, replacements)
+
+
+def _shifted(expr: sp.Expr, choose: Callable[[list[int]], int], signs: Signs) -> sp.Expr:
+    """Each polygamma function moved to the chosen argument of its class, by ψ(z + 1) = ψ(z) + 1/z."""
+    replacements = {}
+    for root, shifts in _classes(expr, sp.polygamma).items():
+        base = _first_positive(root, choose(list(shifts.values())), signs)
+        for part, shift in shifts.items():
+            order = part.args[0]
+            steps = sp.Add(*((root + k) ** (-order - 1) for k in range(min(base, shift), max(base, shift))))
+            weight = (-1) ** order * factorial(order) * (1 if shift > base else -1)
+            replacements[part] = call(sp.polygamma, order, root + base) + weight * steps
+    return substitute(expr, replacements)
+
+
+def tidy_special(expr: sp.Expr, signs: Signs) -> sp.Expr:
+    """Like `tidy`, and knowing the recurrences of Γ and ψ."""
+    expr = gammas_cancelled(with_gammas(expr) if expr.has(sp.gamma) else expr, signs)
+    if not expr.has(sp.polygamma, sp.EulerGamma):
+        return tidy(expr, signs)
+    choices: tuple[Callable[[list[int]], int], ...] = (lambda _: 0, min, max)
+    candidates = []
+    for variant in dict.fromkeys(_shifted(expr, choose, signs) for choose in choices):
+        with suppress(TooLargeError, ZeroDivisionError):
+            candidates += _Collector(variant, signs).layouts()
+    regular = all(signs.sign(part.args[1]) == 1 for part in parts(expr, sp.polygamma))
+    return shortest(*candidates, expr if regular or not candidates else None)
+
+
+class _Collector:
+    """An expression as a polynomial in its special values."""
+
+    def __init__(self, expr: sp.Expr, signs: Signs) -> None:
+        self.signs = signs
+        self.field = field = Field(expr)
+        self.whole = field.fraction(expr)
+        below = {p for poly, power in self.whole.powers.items() if power < 0 for p in field.positions_in(poly)}
+        letters = enumerate(field.letters)
+        self.positions = [p for p, letter in letters if isinstance(letter, _SPECIAL) and p not in below]
+
+    def layouts(self) -> list[sp.Expr]:
+        found = [one_fraction(self.field, self.whole, self.signs), self._laid_out(self._terms(self.whole))]
+        numerator, outside = self._parted(self.whole)
+        for position in sorted(self.positions, key=lambda p: sp.default_sort_key(self.field.letters[p])):
+            by_power = self.field.coefficients(numerator, [position])
+            if max(by_power) == (2,) and (1,) in by_power and len(self._terms(self.field.factored(by_power[2,]))) == 1:
+                a, b = (self.field.factored(by_power[k,]) for k in (2, 1))
+                letter = Factored(Fraction(1), {self.field.ring.gens[position]: 1})
+                root = self.field.add([letter, b * a**-1 * Factored(Fraction(1, 2), {})])
+                rest = self.field.add([self.whole, -(a * outside * root**2)])
+                square = self._sum(self._terms(root))
+                square = shortest(square, -square) if square.is_Add else square
+                return [*found, self._laid_out([(a * outside, square**2), *self._terms(rest)])]
+        return found
+
+    def _parted(self, fraction: Factored) -> tuple[PolyElement, Factored]:
+        """The factors that hold special values, multiplied out, and the others."""
+        numerator, outside = self.field.ring.one, {}
+        for polynomial, power in fraction.powers.items():
+            if set(self.positions).isdisjoint(self.field.positions_in(polynomial)):
+                outside[polynomial] = power
+            else:
+                numerator *= polynomial**power
+        return numerator, Factored(fraction.number, outside)
+
+    def _terms(self, fraction: Factored) -> Terms:
+        numerator, outside = self._parted(fraction)
+        letters = [self.field.letters[position] for position in self.positions]
+        return [
+            (self.field.factored(coefficient) * outside, sp.Mul(*map(pow, letters, powers)))
+            for powers, coefficient in self.field.coefficients(numerator, self.positions).items()
+            if fraction
+        ]
+
+    def _sum(self, terms: Terms) -> sp.Expr:
+        """Terms whose coefficients differ only by a number share a bracket."""
+        groups: dict[frozenset[tuple[PolyElement, int]], list[tuple[sp.Rational, sp.Expr]]] = defaultdict(list)
+        for coefficient, special in terms:
+            groups[frozenset(coefficient.powers.items())].append((sp.Rational(coefficient.number), special))
+        found = []
+        for powers, group in groups.items():
+            factor = one_fraction(self.field, Factored(Fraction(1), dict(powers)), self.signs)
+            sign, factor = factor.as_coeff_Mul()
+            scales = sorted({1, -1, *(number for number, _ in group)}, key=lambda number: (abs(number) != 1, -number))
+            inside = [(scale, sp.Add(*(sign * number / scale * special for number, special in group))) for scale in scales]
+            found.append(shortest(*(product(sp.Rational(scale), factor, bracket) for scale, bracket in inside)))
+        return sp.Add(*found)
+
+    def _laid_out(self, terms: Terms) -> sp.Expr:
+        """The sum as it stands, or with its common factor or its common denominator outside."""
+        polynomials = {polynomial for coefficient, _ in terms for polynomial in coefficient.powers}
+        powers = {poly: [coefficient.powers.get(poly, 0) for coefficient, _ in terms] for poly in polynomials}
+        shared = {poly: min(seen, key=abs) for poly, seen in powers.items() if min(seen) * max(seen) > 0}
+        lowest = {poly: min(seen) for poly, seen in powers.items() if min(seen)}
+        found = [self._sum(terms)]
+        for common in [shared] if shared == lowest else [shared, lowest]:
+            if common:
+                outside = Factored(Fraction(1), common)
+                inside = self._sum([(coefficient * outside**-1, special) for coefficient, special in terms])
+                factor = one_fraction(self.field, outside, self.signs)
+                found += [product(factor, inside), product(-factor, -inside)]
+        return shortest(*found)

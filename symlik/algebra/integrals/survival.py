@@ -1,0 +1,92 @@
+"""The survival function P(X > x) in closed form, checked against quadrature."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+
+import sympy as sp
+
+from symlik.algebra.evaluate import evaluate
+from symlik.algebra.forms import shortest
+from symlik.algebra.grid import grid
+from symlik.algebra.integrals import monomials, rules
+from symlik.algebra.integrals.continuous import Integrator, Transformed
+from symlik.algebra.integrals.discrete import Summer
+from symlik.algebra.integrals.expectation import CHECKS, TOLERANCE
+from symlik.algebra.integrals.monomials import Intractable
+from symlik.algebra.integrals.rewriter import Rewriter
+from symlik.algebra.integrals.shapes import Span
+from symlik.algebra.integrals.special import gammas_cancelled
+from symlik.algebra.law import Law
+from symlik.notation.domain import Domain
+
+
+@lru_cache(maxsize=256)
+def survival(law: Law) -> sp.Expr | None:
+    """P(X > x) for x in the support, or None where it has no closed form."""
+    if law.support.conditions or law.support.values:
+        return None
+    with suppress(Intractable):
+        for formula in _discrete(law) if law.support.discrete else _continuous(law):
+            if _agrees(formula, law):
+                return formula
+    return None
+
+
+def _discrete(law: Law) -> Iterator[sp.Expr]:
+    summer, start = Summer(law), sp.Dummy("start")
+    tail = summer.summed(sp.S.One, law.density, start).value.xreplace({start: law.variable + 1})
+    yield _shortest(gammas_cancelled(tail), summer.rewriter)
+
+
+def _continuous(law: Law) -> Iterator[sp.Expr]:
+    stretch = Integrator(law).stretch(law.density, law.support.lower, law.support.upper)
+    for folded in (False, True):
+        for transformed in stretch:
+            if transformed.substitution.folded == folded:
+                with suppress(Intractable):
+                    yield _shortest(_tail(transformed, law), Rewriter(law.variable, law.region))
+
+
+def _tail(transformed: Transformed, law: Law) -> sp.Expr:
+    change, u = transformed.change, transformed.change.symbol
+    point = transformed.rewriter.region.points(1)[0]
+    slopes = [evaluate(inverse.diff(u), point) for inverse in change.inverses]
+    centre = monomials.canonical(sp.Add(*change.inverses) / len(change.inverses))
+    if len(slopes) == 1:
+        return _mass(transformed, above=slopes[0] > 0)
+    if centre.has(u):
+        raise Intractable
+    outwards = (evaluate(change.inverses[0] - centre, point) > 0) == (slopes[0] > 0)
+    return (1 - sp.sign(law.variable - centre) * _mass(transformed, above=not outwards)) / 2
+
+
+def _mass(transformed: Transformed, *, above: bool) -> sp.Expr:
+    """The probability that the new variable lies above, or below, its value at x."""
+    change, rewriter, u = transformed.change, transformed.rewriter, transformed.change.symbol
+    span = Span(u, change.upper, rewriter) if above else Span(change.lower, u, rewriter)
+    pieces = (monomials.expression(constant) * rules.integral(shape, span)[0] for shape, constant in transformed.shapes)
+    return _shortest(gammas_cancelled(sp.Add(*pieces)), rewriter).xreplace({u: change.formula})
+
+
+def _shortest(expr: sp.Expr, rewriter: Rewriter) -> sp.Expr:
+    choices = [expr]
+    with suppress(Intractable):
+        form = rewriter.form(expr)
+        choices += [monomials.expression(rewriter.collapsed(form)), monomials.expression(rewriter.expanded(form))]
+    return shortest(*choices)
+
+
+def _agrees(formula: sp.Expr, law: Law) -> bool:
+    x, support, confirmed = law.variable, law.support, 0
+    for point in law.region.points(4 * CHECKS):
+        start = sp.Rational(point[x])
+        beyond = Domain.integers(start + 1, support.upper) if support.discrete else Domain(start, support.upper)
+        if evaluate(support.upper, point) <= point[x] or not abs(grid(law, point).total - 1) < TOLERANCE:
+            continue
+        if not abs(grid(replace(law, support=beyond), point).total - evaluate(formula, point)) < TOLERANCE:
+            return False
+        if (confirmed := confirmed + 1) == CHECKS + 1:
+            return True
+    return False
