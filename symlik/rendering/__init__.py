@@ -1,0 +1,1 @@
+"""Steps, reports and figures to documents: wording to blocks, then blocks to a format. No algebra."""

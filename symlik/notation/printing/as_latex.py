@@ -1,6 +1,7 @@
 """Boxes and users' text in LaTeX."""
 
 import unicodedata
+from itertools import pairwise
 
 from symlik.notation.printing import boxes
 from symlik.notation.printing.boxes import Box, is_tall
@@ -18,6 +19,7 @@ _TEXT = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {
     "[": "{[}",
     "]": "{]}",
     "\u00a0": "~",
+    "\u200b": r"\allowbreak{}",
     "–": "--",
     "—": "---",
     "‘": "`",
@@ -28,6 +30,7 @@ _TEXT = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {
     "•": r"\textbullet{}",
     "√": r"\ensuremath{\surd}",
 }
+_WIDE = {"hat": "widehat", "bar": "overline", "tilde": "widetilde"}
 _SCRIPTS = {sign: f"^{{{COMMANDS.get(base, base)}}}" for base, sign in SUPERSCRIPTS.items()} | {
     sign: f"_{{{COMMANDS.get(base, base)}}}" for base, sign in SUBSCRIPTS.items()
 }
@@ -84,8 +87,7 @@ def latex_of(box: Box) -> str:
         case boxes.Root(body):
             return rf"\sqrt{{{latex_of(body)}}}"
         case boxes.Accent(base, mark):
-            wide = {"hat": "widehat", "bar": "overline", "tilde": "widetilde"}
-            return rf"\{mark if isinstance(base, boxes.Sign) else wide[mark]}{{{latex_of(base)}}}"
+            return rf"\{mark if isinstance(base, boxes.Sign) else _WIDE[mark]}{{{latex_of(base)}}}"
         case boxes.Grid():
             return _grid(box)
 
@@ -103,7 +105,7 @@ def _row(parts: tuple[Box, ...]) -> str:
 def _adjoined(pieces: list[str]) -> str:
     """With a space wherever letters would run together into another name."""
     spaced = pieces[:1]
-    for previous, piece in zip(pieces, pieces[1:], strict=False):
+    for previous, piece in pairwise(pieces):
         touching = piece[:1].isalnum() and (previous[-1:].isalpha() or previous[-2:-1] in ("_", "^"))
         spaced.append(f" {piece}" if touching else piece)
     return "".join(spaced)

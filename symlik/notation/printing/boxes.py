@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, TypeAlias
 
 
@@ -161,7 +162,7 @@ def is_open(box: Box) -> bool:
     parts = items(box)
     return any(
         is_operator(part) and not (isinstance(part, Word) and isinstance(following, Fenced))
-        for part, following in zip(parts, parts[1:], strict=False)
+        for part, following in pairwise(parts)
     )
 
 
@@ -169,6 +170,8 @@ def is_unit(box: Box) -> bool:
     """Whether it reads as one thing: a name, a number, a bracket, or a function with its arguments."""
     match box:
         case Row((Word() | Script(Word()) | Sign("Γ" | "Φ" | "ψ" | "ζ"), Fenced())):
+            return True
+        case Row((Word() | Script(Word()) | Sign("Γ"), Script(Fenced()))):
             return True
         case Row((_, Sign("!")) | (Sign(), Sign("′" | "″"), Fenced())):
             return True

@@ -53,7 +53,7 @@ def broken(box: Box, room: float, measure: Measure) -> list[Box]:
     if isinstance(box, Grid) and not box.cases:
         return _entry_by_entry(box, room, measure)
     pieces = list(_pieces(box, 0, room * _SLACK, measure))
-    lines = []
+    lines: list[Box] = []
     while pieces:
         first = pieces[0]
         sign = [Infix("×")] if lines and first.times else []

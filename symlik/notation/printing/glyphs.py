@@ -1,8 +1,8 @@
 """Signs beyond ASCII, by the names that LaTeX gives them."""
 
 _GREEK_NAMES = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega "
-    "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega vartheta varphi"
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "
+    "omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega vartheta varphi"
 )
 GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθικλμνξπρστυϕχψωΓΔΘΛΞΠΣΥΦΨΩϑφ", strict=True))
 
@@ -52,10 +52,8 @@ COMMANDS = {sign: f"\\{name}" for name, sign in (LETTERS | RELATIONS | OPERATION
 }
 """LaTeX for each sign, in mathematics."""
 
-OPERATOR_NAMES = frozenset(
-    ["log", "exp", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth"]
-    + ["arcsin", "arccos", "arctan", "min", "max", "det", "lim", "sup", "inf"]
-)
+_OPERATOR_NAMES = "log exp sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan min max det lim sup inf"
+OPERATOR_NAMES = frozenset(_OPERATOR_NAMES.split())
 """The upright words that LaTeX has commands for."""
 
 SUPERSCRIPTS = dict(zip("0123456789+−()ni⊤", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿⁱᵀ", strict=True))

@@ -1,0 +1,148 @@
+"""How each format spells text, formulas and styles within a line."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from symlik.notation.printing.as_latex import latex_of, text_latex
+from symlik.notation.printing.as_plain import plain_of
+from symlik.notation.printing.boxes import Box, Gap, Infix, Word, items, row, slashed
+from symlik.notation.printing.breaking import broken
+from symlik.notation.printing.naming import number_box
+from symlik.notation.printing.widths import letters, width
+from symlik.rendering.document import Inline, Inlines, Styled
+from symlik.rendering.pages import Page
+from symlik.rendering.typst import string, typst_of
+from symlik.worked.figures import Axis
+
+_BREAK = "\u200b"
+_WIDEST_PIECE = 11.0
+
+
+@dataclass(frozen=True)
+class Spelling:
+    text: Callable[[str], str]
+    formula: Callable[[Box], str]
+    styles: Mapping[str, tuple[str, str]]
+    paged: bool = False
+    """Whether long words and formulas need places to break."""
+
+    def __call__(self, content: Inlines | str) -> str:
+        parts = (content,) if isinstance(content, str) else content
+        return "".join(self._spelt(piece) for part in parts for piece in self._pieces(part))
+
+    def _pieces(self, part: Inline) -> Iterator[Inline]:
+        if isinstance(part, Styled) or not self.paged:
+            yield slashed(part) if isinstance(part, Box) else part
+        elif isinstance(part, str):
+            yield re.sub(r"\S{25,}", lambda word: _BREAK.join(re.findall(".{1,8}", word[0])), part)
+        else:
+            first, *rest = broken(slashed(part), _WIDEST_PIECE, lambda box: width(box, False))
+            yield from (first, *(piece for line in rest for piece in (_BREAK, line)))
+
+    def _spelt(self, part: Inline) -> str:
+        if isinstance(part, Styled):
+            opening, closing = self.styles.get(part.style, ("", ""))
+            return opening + self(part.content) + closing
+        return self.text(part) if isinstance(part, str) else self.formula(part)
+
+
+def _continues(box: Box) -> bool:
+    """Whether it opens with a sign that joins it to the line before, and so is not a unary one."""
+    return isinstance(next((part for part in items(box) if not isinstance(part, Gap)), None), Infix)
+
+
+def typst_line(box: Box) -> str:
+    return f"zws {typst_of(box)}" if _continues(box) else typst_of(box)
+
+
+def _visible(text: str) -> str:
+    """Without the control characters through which text could drive a terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text)
+
+
+def _markdown(text: str) -> str:
+    escaped = re.sub(r"[\\`*_\[\]$|#~]|^[-+=]|(?<=^\d)[.)]", lambda sign: f"\\{sign[0]}", _visible(text))
+    return html.escape(escaped, quote=False)
+
+
+def markdown_formula(box: Box) -> str:
+    """Bars and angle brackets by name, since tables and HTML would claim them."""
+    return latex_of(box).replace("|", r"\vert ").replace("<", r"\lt ").replace(">", r"\gt ").strip()
+
+
+def _tagged(opening: str, closing: str) -> dict[str, tuple[str, str]]:
+    return {style: (opening.replace("STYLE", style), closing) for style in ("good", "bad", "doubt")}
+
+
+TEX = Spelling(
+    text_latex,
+    lambda box: f"\\({'{}' * _continues(box)}{latex_of(box)}\\)",
+    {"emphasis": (r"\emph{", "}"), "strong": (r"\textbf{", "}"), "code": (r"\texttt{", "}")}
+    | _tagged(r"\verdict{STYLE}{", "}"),
+    paged=True,
+)
+TYPST = Spelling(
+    lambda text: f"#{string(_visible(text))};",
+    lambda box: f"${typst_line(box)}$",
+    {"emphasis": ("#emph[", "];"), "strong": ("#strong[", "];"), "code": ("#code[", "];")}
+    | _tagged('#verdict("STYLE")[', "];"),
+    paged=True,
+)
+_HTML_STYLES = {"emphasis": ("<em>", "</em>"), "strong": ("<strong>", "</strong>"), "code": ("<code>", "</code>")}
+MARKDOWN = Spelling(
+    _markdown,
+    lambda box: f"${markdown_formula(box)}$",
+    _HTML_STYLES | {"emphasis": ("*", "*"), "strong": ("**", "**")} | _tagged("**", "**"),
+)
+TEXT = Spelling(_visible, lambda box: _visible(plain_of(box)).replace(" ", "\u00a0"), {})
+_COLOURS = {"strong": "1", "emphasis": "3", "good": "1;32", "bad": "1;31", "doubt": "1;33"}
+COLOURED_TEXT = replace(TEXT, styles={style: (f"\x1b[{code}m", "\x1b[0m") for style, code in _COLOURS.items()})
+
+
+def html_spelling(formula: Callable[[Box], str]) -> Spelling:
+    styles = _HTML_STYLES | _tagged('<strong class="STYLE">', "</strong>")
+    return Spelling(lambda text: html.escape(_visible(text)), formula, styles, paged=True)
+
+
+def tick_labels(axis: Axis) -> list[Inlines]:
+    return [(number_box(digits),) for digits in axis.labels]
+
+
+def _ems(content: Inlines) -> float:
+    return sum(
+        0.86 * letters(part)
+        if isinstance(part, str)
+        else 1.15 * _ems(part.content)
+        if isinstance(part, Styled)
+        else width(slashed(part), False)
+        for part in content
+    )
+
+
+def typeset_page(room: float) -> Page:
+    return Page(room, width, _ems)
+
+
+def columns(text: str) -> int:
+    """On a terminal, where colours and combining marks take no room."""
+    return sum(not unicodedata.combining(sign) for sign in re.sub(r"\x1b\[[0-9;]*m", "", text))
+
+
+def text_page(room: int) -> Page:
+    def formula(box: Box) -> int:
+        return columns(plain_of(box)) + 2 * isinstance(box, Infix)
+
+    return Page(room, formula, lambda content: columns(TEXT(content)))
+
+
+def as_formula(content: Inlines) -> Box:
+    """A phrase as one formula, for a reason inside Markdown's displayed mathematics."""
+    return row(
+        *(
+            Word(part, "prose") if isinstance(part, str) else as_formula(part.content) if isinstance(part, Styled) else slashed(part)
+            for part in content
+        )
+    )

@@ -1,0 +1,85 @@
+"""Boxes and users' text in Typst, and the compiler that makes a PDF without TeX."""
+
+import json
+import re
+from typing import Any, Literal
+
+from symlik.errors import SymlikError
+from symlik.notation.printing import boxes
+from symlik.notation.printing.boxes import Box, is_tall
+
+_PRIMES = {"′": "'", "″": "''", "‴": "'''"}
+_ACCENTS = {"hat": "hat", "bar": "macron", "tilde": "tilde"}
+_NAMED = {"ϵ": "epsilon.alt", "…": "dots.h"}
+# Typst's own fonts cover the European alphabets and mathematics; a search of the system's is slow.
+_OTHER_SCRIPTS = re.compile("[\u0530-\u1cff\u2e80-\ud7ff\U0001f000-\U0002ffff]")
+
+
+def string(text: str) -> str:
+    """A string literal, which Typst never reads as markup."""
+    return json.dumps(re.sub(r"[\x00-\x08\x0b-\x1f\ud800-\udfff]", "", text), ensure_ascii=False)
+
+
+def typst_of(box: Box) -> str:
+    match box:
+        case boxes.Sign(text) | boxes.Infix(text):
+            return _sign(text)
+        case boxes.Word(text, "operator"):
+            return f"op({string(text)}, limits: #{str(text in ('min', 'max', 'lim', 'sup', 'inf')).lower()})"
+        case boxes.Word(text, role):
+            spelt = role == "name" and text.isascii() and text.isalnum()
+            return f"upright({' '.join(text)})" if spelt else f"#text({string(text)})"
+        case boxes.Gap(wide):
+            return "quad" if wide else "thin"
+        case boxes.Row(parts):
+            return "".join(_PRIMES.get(text := typst_of(part), f" {text}") for part in parts).strip() or "zws"
+        case boxes.Fraction(top, bottom):
+            return f"frac({typst_of(top)}, {typst_of(bottom)})"
+        case boxes.Binomial(top, bottom):
+            return f"binom({typst_of(top)}, {typst_of(bottom)})"
+        case boxes.Script(base, below, above):
+            return _attached(typst_of(base), below, above)
+        case boxes.Large(text, below, above):
+            return _attached(text, below, above)
+        case boxes.Fenced(body, left, right):
+            if is_tall(body):
+                return f"lr({_sign(left)} {typst_of(body)} {_sign(right)}, size: #88%)"
+            return f'class("opening", {_sign(left)}) {typst_of(body)} class("closing", {_sign(right)})'
+        case boxes.Fence(text, opens, tall):
+            side = "opening" if opens else "closing"
+            return f'class("{side}", stretch({_sign(text)}, size: #{2.4 if tall else 1.2}em))'
+        case boxes.Root(body):
+            return f"sqrt({typst_of(body)})"
+        case boxes.Accent(base, mark):
+            wide_bar = mark == "bar" and not isinstance(base, boxes.Sign)
+            return f"{'overline' if wide_bar else _ACCENTS[mark]}({typst_of(base)})"
+        case boxes.Grid(rows, cases):
+            cells = [[f"display({typst_of(cell)})" for cell in row] for row in rows]
+            if cases:
+                return f"cases(gap: #0.6em, {', '.join(' quad & '.join(row) for row in cells)})"
+            return f"mat(row-gap: #0.7em, column-gap: #1em, {'; '.join(', '.join(row) for row in cells)})"
+
+
+def _sign(text: str) -> str:
+    if text == "|":
+        return 'class("normal", \\|)'
+    return f"\\{text}" if text.isascii() and not text[0].isalnum() else _NAMED.get(text, text)
+
+
+def _attached(base: str, below: Box | None, above: Box | None) -> str:
+    scripts = [f", {place}: {typst_of(box)}" for place, box in (("b", below), ("t", above)) if box]
+    return f"attach({base}{''.join(scripts)})" if scripts else base
+
+
+def compiled(source: str, output: Literal["pdf", "svg"]) -> Any:
+    """The PDF's bytes, or the SVG of each page."""
+    try:
+        import typst
+    except ImportError as error:
+        remedy = "Ask for .tex or .md, or install the typst package."
+        raise SymlikError("PDF and HTML need Typst, which is not installed.", remedy, "no_typst") from error
+    try:
+        return typst.compile(source.encode(), format=output, ignore_system_fonts=not _OTHER_SCRIPTS.search(source))
+    except typst.TypstError as error:
+        remedy = "If you changed formats/typ.j2, look there."
+        raise SymlikError(f"Typst cannot set the document: {error}.", remedy, "bad_template") from error

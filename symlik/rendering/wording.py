@@ -1,0 +1,151 @@
+"""Running the templates that word a document, whatever its format."""
+
+import re
+from collections.abc import Collection, Iterable
+from contextvars import ContextVar
+from functools import cached_property, lru_cache
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import sympy as sp
+from markupsafe import Markup as Trusted
+
+from symlik.derivation.chain import Chain, Link, Reason
+from symlik.errors import SymlikError
+from symlik.notation import symbols as nodes
+from symlik.notation.printing import Layout, Membership, boxes
+from symlik.notation.printing.boxes import Box
+from symlik.rendering import document as doc
+from symlik.rendering import library
+from symlik.rendering.markup import Markup, Value, flattened
+from symlik.worked.figures import Figure
+from symlik.worked.rounding import rounded
+
+_REASON = re.compile(r"^(\w+): *(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
+_current: ContextVar["Wording"] = ContextVar("wording")
+
+
+class Wording:
+    """Words the blocks of one document. `names` are the model's, and `templates` is a user's own folder."""
+
+    def __init__(self, names: Collection[str] = (), templates: Path | None = None) -> None:
+        self.layout = Layout(names)
+        self._folders = library.folders(templates)
+        self._markup = Markup()
+
+    def blocks(self, template: str, /, **context: Any) -> list[doc.Block]:
+        with library.explained(f"{template}.j2"):
+            text = self._run(_environment(self._folders).get_template(f"{template}.j2"), context)
+        return self._markup.blocks(text)
+
+    def phrase(self, value: Any) -> doc.Inlines:
+        """A reason, a formula or a text, as part of a line."""
+        return self._markup.inlines(self.interpolated(value))
+
+    def interpolated(self, value: Any) -> Trusted:
+        """What `{{ value }}` leaves in the wording."""
+        if isinstance(value, Trusted):
+            return value
+        if isinstance(value, jinja2.Undefined):
+            return Trusted(str(value))
+        if isinstance(value, Reason):
+            return self._reason(value)
+        return Trusted("" if value is None or value == "" else self._markup.slot(self.value(value)))
+
+    def value(self, value: Any) -> Value:
+        if isinstance(value, str | doc.Styled | doc.Verbatim | Box):
+            return value
+        if isinstance(value, Chain):
+            return doc.Display(tuple(self._equation(value, place, link) for place, link in enumerate(value.links)))
+        if isinstance(value, Figure):
+            return doc.Picture(value.worded(self.phrase))
+        if isinstance(value, Path):
+            return str(value)
+        if isinstance(value, Real) and not isinstance(value, sp.Basic):
+            if isinstance(value, Integral) and int(value) >= 0:
+                return str(value)
+            value = rounded(float(value))
+        return self.layout(value)
+
+    def _equation(self, chain: Chain, place: int, link: Link) -> doc.Equation:
+        value = self.layout(link.value)
+        if link.plus_constant:
+            value = boxes.row(value, boxes.Infix("+"), boxes.Word("const", "prose"))
+        left = None if place else self.layout(chain.left)
+        return doc.Equation(left, link.relation, value, self.phrase(link.reason))
+
+    def _run(self, template: jinja2.Template, context: dict[str, Any]) -> str:
+        token = _current.set(self)
+        try:
+            return template.render(context)
+        finally:
+            _current.reset(token)
+
+    @cached_property
+    def _reasons(self) -> dict[str, str]:
+        paths = [path for folder in reversed(self._folders) for path in sorted(folder.glob("reasons/*.j2"))]
+        return {code: " ".join(text.split()) for path in paths for code, text in _REASON.findall(library.source_of(path))}
+
+    def _reason(self, reason: Reason) -> Trusted:
+        if reason.code not in self._reasons:
+            remedy = "Add a line for it to a file in reasons/."
+            raise SymlikError(f"No template words the reason {reason.code!r}.", remedy, "bad_template")
+        source = self._reasons[reason.code]
+        if "{{" not in source and "{%" not in source:
+            return Trusted(source)
+        with library.explained(f"of the reason {reason.code!r}"):
+            return Trusted(self._run(_compiled(self._folders, source), {"operands": reason.operands}))
+
+
+@jinja2.pass_context
+def _finalize(_: Any, value: Any) -> Trusted:
+    return _current.get().interpolated(value)
+
+
+@jinja2.pass_context
+def _listed(_: Any, values: Iterable[Any], last: str = "and") -> Trusted:
+    """a, b and c; with `last=""`, a, b, c."""
+    parts = [_current.get().interpolated(value) for value in values]
+    if len(parts) < 2 or not last:
+        return Trusted(", ".join(parts))
+    return Trusted(f"{', '.join(parts[:-1])} {last} {parts[-1]}")
+
+
+def _inline(chain: Chain) -> Value:
+    display = _current.get().value(chain)
+    return flattened(display) if isinstance(display, doc.Display) else display
+
+
+def _factor(expr: sp.Expr) -> Box:
+    box = _current.get().layout(expr)
+    return boxes.bracketed(box) if boxes.is_sum(box) or boxes.is_open(box) else box
+
+
+def _styled(value: Any, style: doc.Style) -> doc.Styled:
+    return doc.Styled(style, _current.get().phrase(value))
+
+
+@lru_cache(maxsize=16)
+def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
+    environment = library.environment(folders, autoescape=True, finalize=_finalize)
+    environment.filters.update(
+        listed=_listed,
+        inline=_inline,
+        factor=_factor,
+        styled=_styled,
+        verbatim=doc.Verbatim,
+        rounded=rounded,
+        hat=nodes.Estimate.of,
+        random=nodes.Random.of,
+        observed=nodes.Observed.of,
+        average=nodes.Average.of,
+    )
+    environment.globals.update(within=Membership, reason=lambda code, *operands: Reason(code, operands))
+    return environment
+
+
+@lru_cache(maxsize=512)
+def _compiled(folders: tuple[Path, ...], source: str) -> jinja2.Template:
+    return _environment(folders).from_string(source)

@@ -1,0 +1,113 @@
+"""What a figure shows, apart from how any format draws it."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+Label = TypeVar("Label")
+Worded = TypeVar("Worded")
+
+Shape = Literal["line", "dashed", "guide", "points", "bars", "band"]
+"""A guide is a thin line of reference; a band shades the whole height between its two xs."""
+
+COLOURS = ("1F4E79", "C55A11", "2E7D32", "7B1FA2", "A61C3C", "00838F")
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    whole_numbers: bool = False
+    most_ticks: int = 6
+
+    @property
+    def step(self) -> float:
+        rough = max((self.high - self.low) / (self.most_ticks - 0.5), float(self.whole_numbers))
+        unit = 10.0 ** math.floor(math.log10(rough))
+        return next(unit * multiple for multiple in (1, 2, 5, 10) if unit * multiple >= rough)
+
+    @property
+    def ticks(self) -> list[float]:
+        first, last = math.ceil(self.low / self.step - 1e-9), math.floor(self.high / self.step + 1e-9)
+        return [count * self.step for count in range(first, last + 1)]
+
+    @property
+    def labels(self) -> list[str]:
+        """The ticks in Python's spelling, with just the digits that tell them apart."""
+        places = -math.floor(math.log10(self.step) + 1e-9)
+        largest = max(abs(self.low), abs(self.high))
+        if 1e-3 <= largest < 1e7 or largest / self.step > 1e3:
+            return [f"{tick + 0.0:.{max(places, 0)}f}" for tick in self.ticks]
+        return [re.sub(r"\.?0*e", "e", f"{tick:.3e}") if tick else "0" for tick in self.ticks]
+
+    def share(self, value: float) -> float:
+        """How far along the axis a value lies, kept within reach of TeX's arithmetic."""
+        return round(min(max((value - self.low) / (self.high - self.low), -9.0), 9.0), 4)
+
+    def shares(self, values: Iterable[float]) -> list[float]:
+        return [self.share(value) for value in values]
+
+
+@dataclass(frozen=True)
+class Mark(Generic[Label]):
+    shape: Shape
+    xs: tuple[float, ...]
+    ys: tuple[float, ...] = ()
+    label: Label | None = None
+    series: int = 0
+    width: float = 0.0
+    """Of each bar."""
+
+    @property
+    def colour(self) -> str:
+        return "777777" if self.shape == "guide" else COLOURS[self.series % len(COLOURS)]
+
+    def outline(self, y: Axis) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        """The path to draw: for bars and bands, round each in turn."""
+        if self.shape == "band":
+            return tuple(x for x in self.xs for _ in range(2)), (y.low, y.high, y.high, y.low)
+        if self.shape == "bars":
+            xs = tuple(x + side * self.width / 2 for x in self.xs for side in (-1, -1, 1, 1))
+            return xs, tuple(corner for top in self.ys for corner in (0.0, top, top, 0.0))
+        return self.xs, self.ys
+
+
+@dataclass(frozen=True)
+class Panel(Generic[Label]):
+    marks: tuple[Mark[Label], ...]
+    x_label: Label
+    y_label: Label
+    x: Axis
+    y: Axis
+
+
+@dataclass(frozen=True)
+class Figure(Generic[Label]):
+    """Panels side by side, above one legend. A label is a formula, a `Reason` or text until it is worded."""
+
+    panels: tuple[Panel[Label], ...]
+
+    @property
+    def columns(self) -> int:
+        return len(self.panels) if len(self.panels) <= 3 else 2 if len(self.panels) == 4 else 3
+
+    @property
+    def rows(self) -> int:
+        return math.ceil(len(self.panels) / self.columns)
+
+    @property
+    def legend(self) -> list[Mark[Label]]:
+        marks = [mark for panel in self.panels for mark in panel.marks if mark.label is not None]
+        return list({mark.label: mark for mark in marks}.values())
+
+    def worded(self, word: Callable[[Label], Worded]) -> "Figure[Worded]":
+        def mark(old: Mark[Label]) -> Mark[Worded]:
+            label = None if old.label is None else word(old.label)
+            return Mark(old.shape, old.xs, old.ys, label, old.series, old.width)
+
+        def panel(old: Panel[Label]) -> Panel[Worded]:
+            return Panel(tuple(map(mark, old.marks)), word(old.x_label), word(old.y_label), old.x, old.y)
+
+        return Figure(tuple(map(panel, self.panels)))
