@@ -3,8 +3,10 @@
 import io
 import math
 import threading
+from typing import Any
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 
@@ -15,7 +17,7 @@ from symlik.rendering.document import Inlines
 from symlik.rendering.spelling import Spelling, tick_labels
 from symlik.worked.figures import Figure, Mark, Panel
 
-_FONT = {"fontfamily": "STIXGeneral", "math_fontfamily": "cm", "fontsize": 10}
+_FONT: dict[str, Any] = {"fontfamily": "STIXGeneral", "math_fontfamily": "cm", "fontsize": 10}
 _LINES = {"line": ("-", 1.3), "dashed": ((0, (4, 2)), 1.1), "guide": ((0, (1, 2)), 0.9)}
 _PAGE_WIDTH = 6.3
 # Matplotlib's settings and its formula parser are shared by all threads.
@@ -38,7 +40,7 @@ def drawn(figure: Figure[Inlines]) -> Canvas:
     canvas = Canvas(figsize=size, layout="constrained")
     margin = 0.15 if columns == 1 else 0
     canvas.get_layout_engine().set(rect=(margin, 0, 1 - 2 * margin, 1))  # type: ignore[union-attr, call-arg]
-    handles = {}
+    handles: dict[Inlines | None, Artist] = {}
     for place, panel in enumerate(figure.panels):
         axes = canvas.add_subplot(rows, columns, place + 1)
         handles |= {mark.label: _draw_mark(axes, mark, panel) for mark in panel.marks}
@@ -51,7 +53,7 @@ def drawn(figure: Figure[Inlines]) -> Canvas:
     return canvas
 
 
-def _draw_mark(axes: Axes, mark: Mark[Inlines], panel: Panel[Inlines]) -> matplotlib.artist.Artist:
+def _draw_mark(axes: Axes, mark: Mark[Inlines], panel: Panel[Inlines]) -> Artist:
     colour = f"#{mark.colour}"
     if mark.shape in ("band", "bars"):
         shade, edge = ("1F", 0.0) if mark.shape == "band" else ("40", 0.4)
@@ -68,7 +70,10 @@ def _draw_frame(axes: Axes, panel: Panel[Inlines]) -> None:
     axes.set_ylabel(_label(panel.y_label), **_FONT)
     axes.spines[["top", "right"]].set_visible(False)
     for side, axis in ((axes.xaxis, panel.x), (axes.yaxis, panel.y)):
-        labels = [_label(label) if "e" in digits else digits.replace("-", "−") for digits, label in zip(axis.labels, tick_labels(axis), strict=True)]
+        labels = [
+            _label(label) if "e" in digits else digits.replace("-", "−")
+            for digits, label in zip(axis.labels, tick_labels(axis), strict=True)
+        ]
         side.set_ticks(axis.ticks, labels, math_fontfamily="cm")
     axes.set(xlim=(panel.x.low, panel.x.high), ylim=(panel.y.low, panel.y.high))
     axes.tick_params(labelsize=9, labelfontfamily="STIXGeneral", length=2.5)

@@ -38,7 +38,9 @@ class _LineEnds(Extension):
 def environment(search: tuple[Path, ...], **options: Any) -> jinja2.Environment:
     def load(name: str) -> tuple[str, str, Callable[[], bool]] | None:
         def stamp() -> tuple[Path, int] | None:
-            return next(((path, path.stat().st_mtime_ns) for folder in search if (path := folder / name).is_file()), None)
+            return next(
+                ((path, path.stat().st_mtime_ns) for folder in search if (path := folder / name).is_file()), None
+            )
 
         if (found := stamp()) is None:
             return None

@@ -85,7 +85,9 @@ class Literal:
         if command in _ROLES:
             text = re.sub(SLOT, lambda slot: self._words(slot[0]), braced[:-1])
             return Word(text, _ROLES[command])  # type: ignore[arg-type]
-        return self._command(token) if token[0] == "\\" and token not in _SIGNS else self._sign(_SIGNS.get(token, token))
+        return (
+            self._command(token) if token[0] == "\\" and token not in _SIGNS else self._sign(_SIGNS.get(token, token))
+        )
 
     def _words(self, slot: str) -> str:
         box = self.value(slot)

@@ -120,7 +120,8 @@ class Markup:
 
 def _entries(text: str) -> Iterator[tuple[str, str]]:
     """Each block's opening mark and its text, with wrapped lines joined."""
-    opener, lines = "blank", []
+    opener = "blank"
+    lines: list[str] = []
     for line in (*map(str.strip, text.split("\n")), ""):
         mark = _OPENER.match(line)
         continued = line and opener in ("", "?", "-", ">") and (not mark or mark[1] == opener == ">")

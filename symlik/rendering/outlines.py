@@ -38,7 +38,8 @@ class Outlines:
         if not self._formulas:
             return page.replace(self.GLYPHS, "")
         calls = [
-            f"#set-out(${'display' if displayed else 'inline'}({typst_line(box)})$)" for box, displayed in self._formulas
+            f"#set-out(${'display' if displayed else 'inline'}({typst_line(box)})$)"
+            for box, displayed in self._formulas
         ]
         pages = [svg.decode() for svg in compiled(_PREAMBLE + "\n".join(calls), "svg")]
         glyphs = {match[1]: match[0] for svg in pages[::2] for match in _GLYPH.finditer(svg)}

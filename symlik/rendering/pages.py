@@ -15,6 +15,8 @@ class Page:
     room: float
     formula: Measure
     phrase: Callable[[Inlines], float]
+    small: float = 1.0
+    """The size of reasons."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def _lines(equation: Equation, margin: float, page: Page) -> list[Line]:
         above, left = [Line(None, part) for part in broken(left, room, page.formula)], None
         lead.insert(0, Gap(True))
     indent = row(Gap(True), Gap(True))
-    first, *rest = broken(equation.value, room - page.formula(row(*lead, Gap(True), Sign("."))), page.formula)
+    first, *rest = broken(equation.value, room - page.formula(row(Sign("("), indent, Sign("."))), page.formula)
     bodies = [row(*lead, first), *(row(indent, part) for part in rest)]
     if equation.punctuation:
         bodies[-1] = row(bodies[-1], Sign(equation.punctuation))
@@ -53,7 +55,7 @@ def _lines(equation: Equation, margin: float, page: Page) -> list[Line]:
 
 
 def _with_reason(line: Line, reason: Inlines, room: float, page: Page) -> Line:
-    needed, spare = page.phrase(reason), room - page.formula(line.body) - page.room / 20
+    needed, spare = page.small * page.phrase(reason), room - page.formula(line.body) - page.room / 20
     beside = needed <= spare or (needed <= 1.7 * spare and spare >= 0.38 * page.room)
     allowed = spare if beside else 0.9 * room
     return replace(line, reason=reason, reason_room=round(allowed, 1), beside=beside, wraps=needed > allowed)

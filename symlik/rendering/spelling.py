@@ -39,7 +39,7 @@ class Spelling:
         elif isinstance(part, str):
             yield re.sub(r"\S{25,}", lambda word: _BREAK.join(re.findall(".{1,8}", word[0])), part)
         else:
-            first, *rest = broken(slashed(part), _WIDEST_PIECE, lambda box: width(box, False))
+            first, *rest = broken(slashed(part), _WIDEST_PIECE, lambda box: width(box, False), signed=False)
             yield from (first, *(piece for line in rest for piece in (_BREAK, line)))
 
     def _spelt(self, part: Inline) -> str:
@@ -55,7 +55,7 @@ def _continues(box: Box) -> bool:
 
 
 def typst_line(box: Box) -> str:
-    return f"zws {typst_of(box)}" if _continues(box) else typst_of(box)
+    return re.sub("^(quad )*", r'\g<0>class("normal", zws) ', typst_of(box)) if _continues(box) else typst_of(box)
 
 
 def _visible(text: str) -> str:
@@ -113,7 +113,7 @@ def tick_labels(axis: Axis) -> list[Inlines]:
 
 def _ems(content: Inlines) -> float:
     return sum(
-        0.86 * letters(part)
+        0.95 * letters(part)
         if isinstance(part, str)
         else 1.15 * _ems(part.content)
         if isinstance(part, Styled)
@@ -123,7 +123,7 @@ def _ems(content: Inlines) -> float:
 
 
 def typeset_page(room: float) -> Page:
-    return Page(room, width, _ems)
+    return Page(room, width, _ems, small=0.84)
 
 
 def columns(text: str) -> int:
@@ -132,17 +132,18 @@ def columns(text: str) -> int:
 
 
 def text_page(room: int) -> Page:
-    def formula(box: Box) -> int:
-        return columns(plain_of(box)) + 2 * isinstance(box, Infix)
-
-    return Page(room, formula, lambda content: columns(TEXT(content)))
+    return Page(room, lambda box: columns(plain_of(box)), lambda content: columns(TEXT(content)))
 
 
 def as_formula(content: Inlines) -> Box:
     """A phrase as one formula, for a reason inside Markdown's displayed mathematics."""
     return row(
         *(
-            Word(part, "prose") if isinstance(part, str) else as_formula(part.content) if isinstance(part, Styled) else slashed(part)
+            Word(part, "prose")
+            if isinstance(part, str)
+            else as_formula(part.content)
+            if isinstance(part, Styled)
+            else slashed(part)
             for part in content
         )
     )

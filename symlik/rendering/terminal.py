@@ -44,14 +44,19 @@ class Screen:
         ends = sorted(columns(row) + 4 for row, reason in zip(rows, reasons, strict=True) if reason)
         stop = max((end for end in ends if end + max(map(columns, reasons)) <= room), default=0)
         return "\n".join(
-            _INDENT + part for row, reason in zip(rows, reasons, strict=True) for part in self._annotated(row, reason, stop)
+            _INDENT + part
+            for row, reason in zip(rows, reasons, strict=True)
+            for part in self._annotated(row, reason, stop)
         )
 
     def _annotated(self, row: str, reason: str, stop: int) -> list[str]:
         room, start = self.room - len(_INDENT), max(stop, columns(row) + 4)
         if not reason or start + columns(reason) + 2 <= room:
             return [_padded(row, start) + self.styled(f"[{reason}]" if reason else "", 2)]
-        return [row, *(" " * (room - columns(line)) + self.styled(line, 2) for line in _wrapped(f"[{reason}]", room - 8))]
+        return [
+            row,
+            *(" " * (room - columns(line)) + self.styled(line, 2) for line in _wrapped(f"[{reason}]", room - 8)),
+        ]
 
     def table(self, table: Table) -> str:
         limits = pages.column_widths(table, self.page)

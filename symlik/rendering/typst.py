@@ -10,7 +10,7 @@ from symlik.notation.printing.boxes import Box, is_tall
 
 _PRIMES = {"′": "'", "″": "''", "‴": "'''"}
 _ACCENTS = {"hat": "hat", "bar": "macron", "tilde": "tilde"}
-_NAMED = {"ϵ": "epsilon.alt", "…": "dots.h"}
+_NAMED = {"ϵ": "epsilon.alt", "…": "dots.h", "𝟏": 'class("normal", bold(1))'}
 # Typst's own fonts cover the European alphabets and mathematics; a search of the system's is slow.
 _OTHER_SCRIPTS = re.compile("[\u0530-\u1cff\u2e80-\ud7ff\U0001f000-\U0002ffff]")
 
@@ -28,11 +28,11 @@ def typst_of(box: Box) -> str:
             return f"op({string(text)}, limits: #{str(text in ('min', 'max', 'lim', 'sup', 'inf')).lower()})"
         case boxes.Word(text, role):
             spelt = role == "name" and text.isascii() and text.isalnum()
-            return f"upright({' '.join(text)})" if spelt else f"#text({string(text)})"
+            return f"upright({' '.join(text)})" if spelt else f"#text({string(text)});"
         case boxes.Gap(wide):
             return "quad" if wide else "thin"
         case boxes.Row(parts):
-            return "".join(_PRIMES.get(text := typst_of(part), f" {text}") for part in parts).strip() or "zws"
+            return _row([typst_of(part) for part in parts])
         case boxes.Fraction(top, bottom):
             return f"frac({typst_of(top)}, {typst_of(bottom)})"
         case boxes.Binomial(top, bottom):
@@ -58,6 +58,15 @@ def typst_of(box: Box) -> str:
             if cases:
                 return f"cases(gap: #0.6em, {', '.join(' quad & '.join(row) for row in cells)})"
             return f"mat(row-gap: #0.7em, column-gap: #1em, {'; '.join(', '.join(row) for row in cells)})"
+
+
+def _row(parts: list[str]) -> str:
+    """Typst would print a space that stood next to text, and set a prime as a sign of its own."""
+    line = ""
+    for part in parts:
+        touching = not line or part.startswith("#") or line.endswith('");')
+        line += _PRIMES.get(part, part if touching else f" {part}")
+    return line or "zws"
 
 
 def _sign(text: str) -> str:

@@ -86,7 +86,9 @@ class Wording:
     @cached_property
     def _reasons(self) -> dict[str, str]:
         paths = [path for folder in reversed(self._folders) for path in sorted(folder.glob("reasons/*.j2"))]
-        return {code: " ".join(text.split()) for path in paths for code, text in _REASON.findall(library.source_of(path))}
+        return {
+            code: " ".join(text.split()) for path in paths for code, text in _REASON.findall(library.source_of(path))
+        }
 
     def _reason(self, reason: Reason) -> Trusted:
         if reason.code not in self._reasons:

@@ -112,6 +112,8 @@ def _power(power: sp.Pow) -> str:
 @strict.register(nodes.OrderStatistic)
 @strict.register(nodes.Partial)
 @strict.register(nodes.Entry)
+@strict.register(nodes.Element)
+@strict.register(nodes.At)
 def _call(function: sp.Expr) -> str:
     arguments = function.pargs if isinstance(function, sp.Heaviside) else function.args
     if isinstance(function, sp.Max | sp.Min):
@@ -122,6 +124,13 @@ def _call(function: sp.Expr) -> str:
 @strict.register
 def _reduction(reduction: nodes.Reduction) -> str:
     return f"{reduction.word}({strict(reduction.term)})"
+
+
+@strict.register
+def _primed(primed: nodes.Primed) -> str:
+    """mpmath's spelling for the derivatives of ζ, the only ones that it has a spelling for."""
+    call, order = primed.args
+    return f"zeta({strict(call.args[0])}, 1, {order})" if isinstance(call, sp.zeta) else _call(primed)
 
 
 @strict.register

@@ -46,8 +46,11 @@ class _Piece:
     """Whether a break before it parts two factors, and so needs a sign."""
 
 
-def broken(box: Box, room: float, measure: Measure) -> list[Box]:
-    """The lines of a formula, each at most `room` wide unless a single name or number is wider."""
+def broken(box: Box, room: float, measure: Measure, signed: bool = True) -> list[Box]:
+    """The lines of a formula, each at most `room` wide unless a single name or number is wider.
+
+    `signed` puts × before a line that starts with a further factor.
+    """
     if measure(box) <= room:
         return [box]
     if isinstance(box, Grid) and not box.cases:
@@ -56,7 +59,7 @@ def broken(box: Box, room: float, measure: Measure) -> list[Box]:
     lines: list[Box] = []
     while pieces:
         first = pieces[0]
-        sign = [Infix("×")] if lines and first.times else []
+        sign = [Infix("×")] if lines and first.times and signed else []
         end = _line_end(pieces, room - sum(map(measure, sign)), measure)
         lines.append(row(*sign, *(piece.box for piece in pieces[:end])))
         pieces = pieces[end:]
@@ -68,7 +71,7 @@ def _line_end(pieces: list[_Piece], room: float, measure: Measure) -> int:
     for place, piece in enumerate(pieces):
         if place and piece.depth is not None:
             breaks.append((piece.depth + 2 * (used < room / 3), -place))
-        used += measure(piece.box)
+        used = measure(row(*(earlier.box for earlier in pieces[: place + 1])))
         if used > room and breaks:
             return -min(breaks)[1]
     return len(pieces)

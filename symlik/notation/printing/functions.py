@@ -209,3 +209,19 @@ def _partial(partial: sp.Expr, layout: Layout) -> Box:
     if len(items(body)) == 1 and is_unit(body):
         return Fraction(row(top, body), bottom)
     return row(Fraction(top, bottom), bracketed(body) if is_sum(body) else body)
+
+
+@arranges(nodes.Primed)
+def _primed(primed: nodes.Primed, layout: Layout) -> Box:
+    call, order = primed.args
+    name = type(call).__name__
+    head = _HEADS.get(name) or Word(_OPERATORS.get(name, name))
+    marked = row(head, Sign(_PRIMES[order])) if order in (1, 2, 3) else Script(head, None, Fenced(layout(order)))
+    return _applied(marked, layout(call.args[0]))
+
+
+@arranges(nodes.At)
+def _at(at: nodes.At, layout: Layout) -> Box:
+    of, *pairs = at.args
+    point = joined(row(layout(symbol), Infix("="), layout.raised(value)) for symbol, value in pairs)
+    return Script(Fenced(layout(of), "[", "]"), point)

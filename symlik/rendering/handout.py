@@ -1,0 +1,72 @@
+"""Steps to a handout, an exercise sheet or its solutions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Literal
+
+from symlik.algebra.law import Law
+from symlik.derivation.chain import Reason, Step
+from symlik.rendering.document import Block, Display, Document, Heading, Picture, Question
+from symlik.rendering.spelling import TEXT
+from symlik.rendering.wording import Wording
+
+Purpose = Literal["handout", "exercises", "solutions"]
+
+_SPACE_PER_LINE, _LEAST_SPACE, _MOST_SPACE = 1.1, 2.5, 9.0
+
+
+@dataclass(frozen=True)
+class Part:
+    """The steps for one model."""
+
+    law: Law
+    steps: tuple[Step, ...]
+
+
+def handout(parts: Sequence[Part], purpose: Purpose = "handout", templates: Path | None = None) -> Document:
+    blocks: list[Block] = []
+    for number, part in enumerate(parts, 1):
+        wording = Wording(part.law.names.declared, templates)
+        if len(parts) > 1:
+            blocks.append(Heading(wording.phrase(Reason("part_title", (part.law.name, number))), 0, str(number)))  # type: ignore[arg-type]
+        worded = [wording.blocks(f"steps/{step.template}", step=step, law=part.law) for step in part.steps]
+        blocks += _titled(worded) if purpose == "handout" else _asked(worded, answered=purpose == "solutions")
+    name = parts[0].law.name if len(parts) == 1 else None
+    title = Wording((), templates).phrase(Reason(f"{purpose}_title", (name,)))  # type: ignore[arg-type]
+    return Document(tuple(blocks), TEXT(title))
+
+
+def _is_title(block: Block) -> bool:
+    return isinstance(block, Heading) and block.level == 1
+
+
+def _titled(steps: list[list[Block]]) -> Iterator[Block]:
+    numbers = count(1)
+    for block in (block for blocks in steps for block in blocks if not isinstance(block, Question)):
+        yield replace(block, number=str(next(numbers))) if isinstance(block, Heading) and _is_title(block) else block
+
+
+def _asked(steps: list[list[Block]], answered: bool) -> Iterator[Block]:
+    """The sheet and its solutions number their questions alike."""
+    numbers = count(1)
+    for blocks in steps:
+        places = [place for place, block in enumerate(blocks) if isinstance(block, Question)]
+        if not places:
+            yield from (replace(b, level=2) if isinstance(b, Heading) else b for b in blocks if answered)
+            continue
+        yield from (block for block in blocks[: places[0]] if not _is_title(block))
+        for start, end in zip(places, [*places[1:], None], strict=True):
+            question, answer = blocks[start], blocks[start + 1 : end]
+            if isinstance(question, Question) and question.content:
+                yield Question(question.content, str(next(numbers)), 0.0 if answered else _space_for(answer))
+            yield from (block for block in answer if answered and not _is_title(block))
+
+
+def _space_for(answer: list[Block]) -> float:
+    lines = sum(
+        len(block.equations) if isinstance(block, Display) else 4 if isinstance(block, Picture) else 0.5
+        for block in answer
+    )
+    return round(min(max(_SPACE_PER_LINE * lines, _LEAST_SPACE), _MOST_SPACE), 1)
