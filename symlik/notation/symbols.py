@@ -173,3 +173,13 @@ class Element(Node):
 
 class At(Node):
     """`At(of, (θ, value), ...)`: an expression evaluated at a point after its derivatives are taken."""
+
+
+class Primed(Node):
+    """`Primed(zeta(s), 2)`: a derivative of a function of one argument that has no name of its own, ζ″(s)."""
+
+
+class Alternative(Decorated):
+    """θ̃: an estimate other than the MLE, such as one by the method of moments or under a null hypothesis."""
+
+    suffix = "_tilde"

@@ -30,10 +30,11 @@ def power_integral(shape: Shape, span: Span) -> sp.Expr | None:
     def antiderivative(end: sp.Expr) -> sp.Expr:
         v = sp.S.Zero if is_infinite(end) else factor.at(end)
         if p == 0:
-            return sp.log(v if v != 0 else span.root(factor.slope**2)) ** (k + 1) / (k + 1)
+            return span.log(v if v != 0 else span.root(factor.slope**2)) ** (k + 1) / (k + 1)
         if v == 0:
             return v
-        return v**p * sp.Add(*((-1) ** j * perm(k, j) * sp.log(v) ** (k - j) / p ** (j + 1) for j in range(k + 1)))
+        log = span.log(v) if k else sp.S.One
+        return v**p * sp.Add(*((-1) ** j * perm(k, j) * log ** (k - j) / p ** (j + 1) for j in range(k + 1)))
 
     return _between(span, antiderivative) / factor.slope
 

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symlik.algebra.integrals.changes import Change, with_one_occurrence
 from symlik.algebra.integrals.monomials import Intractable, involves
+from symlik.algebra.integrals.roots import square_root
 from symlik.algebra.integrals.shapes import is_infinite
 
 
@@ -42,8 +43,13 @@ def _suggestions(density: sp.Expr, identity: Change) -> Iterator[Callable[[], Ch
         if base.is_Mul:
             yield partial(_ratio_in, base, identity)
     yield lambda: identity
-    for logarithm in (part for part in parts if isinstance(part, sp.log)):
-        yield partial(identity.to, logarithm)
+    for part in parts:
+        if isinstance(part, sp.log | sp.exp):
+            yield partial(identity.to, part)
+    for base in (base for base in bases if base.is_Add):
+        yield partial(_ratio_in, base, identity, inverted=True)
+    if identity.ends == (0, 1):
+        yield partial(identity.to, x / (1 - x))
 
 
 def _exponent(factor: sp.Expr, x: sp.Symbol) -> sp.Expr:
@@ -87,18 +93,15 @@ def _standard_score(term: sp.Expr, identity: Change) -> Change:
     inner = identity.to(square.base)
     if inner.lower == 0 or inner.upper == 0:
         raise Intractable
-    region = identity.region
-    roots = [
-        base ** (exponent / 2) if region.sign(base) == 1 else sp.sqrt(base**exponent)
-        for base, exponent in (factor.as_base_exp() for factor in sp.Mul.make_args(-2 * constant))
-    ]
     x = identity.formula
-    score = inner.scaled(sp.Mul(*roots))
+    score = inner.scaled(square_root(-2 * constant, identity.region))
     return score.scaled(sp.S.NegativeOne) if square.base.coeff(x).could_extract_minus_sign() else score
 
 
-def _ratio_in(total: sp.Expr, identity: Change) -> Change:
+def _ratio_in(total: sp.Expr, identity: Change, *, inverted: bool = False) -> Change:
     """b/a, where the sum is a ± b: the variable that makes it 1 ± u."""
+    if inverted:
+        return _ratio_in(total, identity).raised(sp.S.NegativeOne)
     x = identity.formula
     terms = _terms(total, x)
     varying = [term for term in terms if involves(term, x)]
@@ -125,5 +128,5 @@ def _rescalings(change: Change, identity: Change) -> Iterator[Change]:
         yield change
         yield change.shifted(-lower)
     else:
-        yield change
         yield change.shifted(-lower).scaled(1 / (upper - lower))
+        yield change

@@ -1,6 +1,5 @@
 """Changes of variable, built from the inside out by maps whose inverse and whose effect on an interval are known."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,10 +8,6 @@ import sympy as sp
 from symlik.algebra.integrals.monomials import Intractable, canonical, involves
 from symlik.algebra.integrals.shapes import is_infinite
 from symlik.algebra.region import Region
-
-Map = Callable[[sp.Expr], sp.Expr]
-
-_INCREASING = {sp.exp: sp.log, sp.log: sp.exp, sp.tan: sp.atan, sp.atan: sp.tan}
 
 
 @dataclass(frozen=True)
@@ -68,11 +63,12 @@ class Change:
         formula = (self if (exponent / 2).is_Integer else base).formula ** exponent
         return base._mapped(formula, ends[::sign], self.symbol ** (1 / exponent))
 
-    def through(self, function: Map) -> Self:
-        """An increasing function of the variable."""
-        limits = {(sp.log, sp.S.Zero): -sp.oo, (sp.tan, sp.pi / 2): sp.oo, (sp.tan, -sp.pi / 2): -sp.oo}
-        ends = [limits[function, end] if (function, end) in limits else function(end) for end in self.ends]
-        return self._mapped(function(self.formula), ends, _INCREASING[function](self.symbol))
+    def exponential(self) -> Self:
+        return self._mapped(sp.exp(self.formula), [sp.exp(end) for end in self.ends], sp.log(self.symbol))
+
+    def logarithm(self) -> Self:
+        ends = [-sp.oo if end == 0 else sp.log(end) for end in self.ends]
+        return self._mapped(sp.log(self.formula), ends, sp.exp(self.symbol))
 
     def cosine(self) -> Self:
         angle = sp.acos(self.symbol)
@@ -99,7 +95,7 @@ class Change:
             case sp.Mul():
                 change = inner.scaled(sp.Mul(*constants))
             case sp.Pow() if varying[0] == expr.exp:
-                change = inner.scaled(sp.log(expr.base)).through(sp.exp)
+                change = inner.scaled(sp.log(expr.base)).exponential()
             case sp.Pow():
                 change = inner._power(expr.exp)
             case sp.Abs():
@@ -108,8 +104,10 @@ class Change:
                 change = inner.cosine()
             case sp.sin():
                 change = inner.shifted(-sp.pi / 2).cosine()
-            case _ if expr.func in _INCREASING:
-                change = inner.through(expr.func)
+            case sp.exp():
+                change = inner.exponential()
+            case sp.log():
+                change = inner.logarithm()
             case _:
                 raise Intractable
         return replace(change, formula=expr)

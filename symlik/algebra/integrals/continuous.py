@@ -15,10 +15,11 @@ from symlik.algebra.integrals import monomials, pieces, rules
 from symlik.algebra.integrals.candidates import candidates
 from symlik.algebra.integrals.changes import Change
 from symlik.algebra.integrals.monomials import UNIT, Form, Intractable, Monomial
+from symlik.algebra.integrals.general import integrated_by_sympy
 from symlik.algebra.integrals.kernels import kernel_of
 from symlik.algebra.integrals.moments import Moment, Part, Route, Standard, Substitution
 from symlik.algebra.integrals.rewriter import Rewriter
-from symlik.algebra.integrals.shapes import Span, convergence, shape_of
+from symlik.algebra.integrals.shapes import Shape, Span, convergence, shape_of
 from symlik.algebra.integrals.special import gammas_cancelled, with_gammas
 from symlik.algebra.law import Law
 from symlik.notation.domain import Domain
@@ -95,15 +96,29 @@ class Transformed:
         shown = tuple(standard for _, standard in pairs if standard.term != 1 or not kernel)
         part = Part(substitution, sp.Add(*(constant * standard.term for constant, standard in pairs)), shown)
         value = sp.Add(*(constant * standard.value for constant, standard in pairs))
-        return Moment(term, value, Route((part,)), tuple(margin for _, margins in found for margin in margins))
+        conditions = [margin for _, margins in found for margin in margins]
+        # What cancels between the two sides of a fold must converge too: the Cauchy law has no mean.
+        for cancelled in self._fewest_parts(monomials.multiply(values[0], weights[0])) if values[1:] else ():
+            if cancelled not in parts and not any(base.has(sp.acos) for base, _ in cancelled):
+                conditions += self._margins(self._shape(cancelled, kernel))
+        return Moment(term, value, Route((part,)), tuple(conditions))
+
+    def _shape(self, part: Monomial, kernel: Monomial) -> Shape:
+        (integrand,) = monomials.term([*part, *kernel])
+        return shape_of(integrand, self.rewriter)
+
+    def _margins(self, shape: Shape) -> list[sp.Expr]:
+        """The conditions for convergence that the domain does not already meet."""
+        region = self.change.region
+        margins = [margin for margin in convergence(shape, self.span) if region.sign(margin) != 1]
+        if any(region.nonnegative(-margin) for margin in margins):
+            raise Intractable
+        return margins
 
     def _standard(self, part: Monomial, kernel: Monomial) -> tuple[Standard, list[sp.Expr]]:
         if (part, kernel) not in self._standards:
-            (integrand,) = monomials.term([*part, *kernel])
-            shape = shape_of(integrand, self.rewriter)
-            margins = [margin for margin in convergence(shape, self.span) if self.span.sign(margin) != 1]
-            if any(self.change.region.nonnegative(-margin) for margin in margins):
-                raise Intractable
+            shape = self._shape(part, kernel)
+            margins = self._margins(shape)
             value, rule = rules.integral(shape, self.span)
             if kernel:
                 value = gammas_cancelled(value / self._mass)
@@ -167,9 +182,15 @@ class Integrator:
         """The expectation by each route that reaches one, not yet verified."""
         law = self.law
         whole = self.stretch(law.density, law.support.lower, law.support.upper)
-        yield from whole.moments(term)
+        first = next(iter(whole), None)
+        if standard := first is not None and first.substitution.kernel is not None:
+            yield from whole.moments(term)
         with suppress(Intractable):
             yield self._piecewise(term, whole.whole)
+        if not standard:
+            yield from whole.moments(term)
+        with suppress(Intractable):
+            yield integrated_by_sympy(term, law)
 
     def _piecewise(self, term: sp.Expr, whole: Change) -> Moment:
         law = self.law

@@ -6,6 +6,7 @@ import sympy as sp
 
 from symlik.algebra.integrals.monomials import Intractable
 from symlik.algebra.integrals.shapes import ONE_MINUS, ONE_PLUS, VARIABLE, Shape, Span, fully_reduced, is_whole
+from symlik.algebra.integrals.special import bessel_i
 
 _INDEX = sp.Dummy("k")
 
@@ -62,15 +63,9 @@ def _circular_mean(shape: Shape, span: Span) -> sp.Expr:
     power = int(shape.power(factor))
     if factor == VARIABLE and power >= 0:
         rate = shape.rates.get(1, sp.S.Zero)
-        return sp.Add(*(comb(power, k) * _bessel_i(abs(power - 2 * k), rate) for k in range(power + 1))) / 2**power
+        return sp.Add(*(comb(power, k) * bessel_i(abs(power - 2 * k), rate) for k in range(power + 1))) / 2**power
     if shape.rates or factor in (VARIABLE, ONE_MINUS, ONE_PLUS):
         raise Intractable
     # Laplace's integral for the Legendre polynomials.
     root = span.root(factor.at(sp.S.One) * factor.at(sp.S.NegativeOne))
     return sp.legendre(-power - 1, factor.constant / root) * root**power
-
-
-def _bessel_i(order: int, z: sp.Expr) -> sp.Expr:
-    if order < 2 or z == 0:
-        return sp.besseli(order, z)
-    return _bessel_i(order - 2, z) - 2 * (order - 1) * _bessel_i(order - 1, z) / z

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import sympy as sp
 
 from symlik.algebra.integrals import monomials, pieces
 from symlik.algebra.integrals.monomials import Intractable
-from symlik.algebra.integrals.moments import Moment, Part, Route, Standard, Substitution
+from symlik.algebra.integrals.moments import Moment, Part, Points, Route, Standard, Substitution
 from symlik.algebra.integrals.rewriter import Rewriter
 from symlik.algebra.integrals.series import LONGEST_HEAD, series
 from symlik.algebra.integrals.shapes import Span, is_whole
@@ -33,7 +34,7 @@ class Summer:
             with suppress(Intractable):
                 yield self._as_series(term)
         if values:
-            points = self._points(term, values)
+            points = self._points(term, self.law.density, values)
             yield Moment(term, sp.Add(*(value * mass for value, mass in points)), Route(points=points))
 
     def values(self) -> tuple[sp.Expr, ...]:
@@ -48,24 +49,36 @@ class Summer:
         support = self.law.support
         return support.integer and (not support.values or len(support.values) == support.upper - support.lower + 1)
 
-    def _points(self, term: sp.Expr, values: tuple[sp.Expr, ...]) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
+    def _points(self, term: sp.Expr, density: sp.Expr, values: tuple[sp.Expr, ...]) -> Points:
         x, table = self.law.variable, dict(self.law.table)
-        masses = [(value, table[value] if value in table else value_at(self.law.density, x, value)) for value in values]
+        masses = [(value, table[value] if value in table else value_at(density, x, value)) for value in values]
         return tuple((value_at(term, x, value), mass) for value, mass in masses if mass != 0)
 
     def _as_series(self, term: sp.Expr) -> Moment:
-        law, x, support = self.law, self.law.variable, self.law.support
-        whole = pieces.identity(x, sp.Dummy(), -sp.oo, sp.oo, law.region)
-        gaps = [monomials.canonical(point - support.lower) for point in pieces.breaks(sp.Tuple(law.density, term), whole)]
+        law, x = self.law, self.law.variable
+        if law.support.lower is not -sp.oo:
+            return replace(self._upwards(term, law.density, law.support.lower), term=term)
+        if law.support.upper is not sp.oo:
+            raise Intractable
+        above = self._upwards(term, law.density, sp.S.Zero)
+        below = self._upwards(term.xreplace({x: -x}), law.density.xreplace({x: -x}), sp.S.One)
+        route = Route(above.route.parts + below.route.parts, above.route.points + below.route.points)
+        return Moment(term, above.value + below.value, route, above.conditions + below.conditions)
+
+    def _upwards(self, term: sp.Expr, density: sp.Expr, lower: sp.Expr) -> Moment:
+        """The values up to the last change of formula on their own, and a series for the rest."""
+        x, region = self.law.variable, self.law.region
+        whole = pieces.identity(x, x, -sp.oo, sp.oo, region)
+        gaps = [monomials.canonical(point - lower) for point in pieces.breaks(sp.Tuple(density, term), whole)]
         if not all(gap.is_Rational and gap < LONGEST_HEAD for gap in gaps):
             raise Intractable
         count = max([0, *(int(gap // 1) + 1 for gap in gaps)])
-        points = self._points(term, tuple(support.lower + k for k in range(count)))
-        lower = support.lower + count
-        density, plain = (pieces.resolved(part, x, lower, law.region) if gaps else part for part in (law.density, term))
-        rest = self.summed(plain, density, lower)
+        points = self._points(term, density, tuple(lower + k for k in range(count)))
+        if gaps:
+            term, density = (pieces.resolved(part, x, lower + count, region) for part in (term, density))
+        rest = self.summed(term, density, lower + count)
         value = rest.value + sp.Add(*(value * mass for value, mass in points))
-        return Moment(term, value, Route(rest.route.parts, points), rest.conditions)
+        return Moment(rest.term, value, Route(rest.route.parts, points), rest.conditions)
 
     def summed(self, term: sp.Expr, density: sp.Expr, lower: sp.Expr) -> Moment:
         """The sum of the term times the density, from `lower` to the end of the support."""

@@ -29,7 +29,7 @@ def gamma_integral(shape: Shape, span: Span) -> sp.Expr | None:
         return None
     a, rate = shape.power(VARIABLE) + 1, -shape.rates[1]
     order = (shape.logs.get(VARIABLE, 0), 0)
-    return rate**-a * _derivative([Gamma(a, (1, 0))], order, (1 / rate, sp.S.One))
+    return span.rewriter.simplified(rate**-a) * _derivative([Gamma(a, (1, 0))], order, (1 / rate, sp.S.One))
 
 
 def beta_integral(shape: Shape, span: Span) -> sp.Expr | None:
@@ -51,7 +51,8 @@ def beta_prime_integral(shape: Shape, span: Span) -> sp.Expr | None:
     order = (shape.logs.get(VARIABLE, 0), shape.logs.get(factor, 0))
     t = -1 if order[1] else 0
     gammas = [Gamma(a, (1, 0)), Gamma(canonical(total - a), (-1, t)), Gamma(total, (0, t), -1)]
-    return scale**a * factor.constant**-total * _derivative(gammas, order, (scale, factor.constant))
+    size = span.rewriter.simplified(scale**a * factor.constant**-total)
+    return size * _derivative(gammas, order, (scale, factor.constant))
 
 
 def _derivative(gammas: list[Gamma], order: Order, bases: tuple[sp.Expr, sp.Expr] = (sp.S.One, sp.S.One)) -> sp.Expr:

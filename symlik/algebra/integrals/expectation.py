@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from math import isfinite
 
 import sympy as sp
@@ -15,9 +14,12 @@ from symlik.algebra.integrals.monomials import involves
 from symlik.algebra.integrals.moments import Moment, Route
 from symlik.algebra.integrals.special import tidy_special
 from symlik.algebra.law import Law
+from symlik.algebra.region import Point
+from symlik.errors import ModelError
 
 CHECKS = 3
 TOLERANCE = 1e-6
+_MARGIN = sp.Rational(1, 3)
 
 
 def expectations(terms: Sequence[sp.Expr], law: Law) -> list[Moment | None]:
@@ -39,26 +41,31 @@ def _expectation(term: sp.Expr, finder: Summer | Integrator) -> Moment | None:
     if law.support.conditions:
         return None
     for raw in finder.moments(term):
-        moment = replace(raw, value=tidy_special(raw.value, law.region), conditions=tuple(dict.fromkeys(raw.conditions)))
-        if agrees(moment, law):
-            return moment
+        conditions = tuple(dict.fromkeys(raw.conditions))
+        # The margin keeps the checks away from where the integral only just converges.
+        inside = law.region.extended({}, [condition - _MARGIN for condition in conditions]) if conditions else law.region
+        try:
+            points = inside.points(2 * CHECKS)
+        except ModelError:
+            return None
+        moment = replace(raw, value=tidy_special(raw.value, inside), conditions=conditions)
+        verdict = _agrees(moment, law, points)
+        if verdict is not False:
+            return moment if verdict else None
     return None
 
 
-def agrees(moment: Moment, law: Law) -> bool:
-    """Whether quadrature confirms the value at seeded points, and refutes it at none."""
+def _agrees(moment: Moment, law: Law, points: list[Point]) -> bool | None:
+    """Whether quadrature confirms the value; None if the quadrature itself cannot be trusted."""
     confirmed = 0
-    for point in law.region.points(4 * CHECKS):
-        if not all(evaluate(condition, point) > 0.3 for condition in moment.conditions):
-            continue
+    for point in points:
         nodes = grid(law, point)
-        numeric, claimed = nodes.mean(moment.term), evaluate(moment.value, point)
-        if not (isfinite(numeric) and abs(nodes.total - 1) < TOLERANCE):
+        if not (abs(nodes.total - 1) < TOLERANCE and isfinite(numeric := nodes.mean(moment.term))):
             continue
-        if not abs(numeric - claimed) <= TOLERANCE * abs(numeric):
-            claimed = float(evaluate(moment.value, point, precise=True))
-            if not abs(numeric - claimed) <= TOLERANCE * nodes.mean(sp.Abs(moment.term, evaluate=False)) + 1e-14:
+        if not abs(numeric - evaluate(moment.value, point)) <= TOLERANCE * abs(numeric):
+            error = abs(numeric - float(evaluate(moment.value, point, precise=True)))
+            if not error <= TOLERANCE * nodes.mean(sp.Abs(moment.term, evaluate=False)) + 1e-14:
                 return False
         if (confirmed := confirmed + 1) == CHECKS:
             return True
-    return False
+    return None

@@ -6,6 +6,8 @@ import sympy as sp
 
 from symlik.notation.domain import Domain
 
+Points = tuple[tuple[sp.Expr, sp.Expr], ...]
+
 
 @dataclass(frozen=True)
 class Kernel:
@@ -53,7 +55,7 @@ class Route:
     """The expectation is the sum of the `parts` and of the `points`."""
 
     parts: tuple[Part, ...] = ()
-    points: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
+    points: Points = ()
     """The term's value and its probability, at each value of x that is summed on its own."""
 
 

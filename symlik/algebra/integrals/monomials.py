@@ -109,6 +109,15 @@ def expression(form: Form) -> sp.Expr:
 
 
 def product_of(monomial: Monomial) -> sp.Expr:
-    growth = [base.args[0] * exponent for base, exponent in monomial if isinstance(base, sp.exp)]
-    powers = [base**exponent for base, exponent in monomial if not isinstance(base, sp.exp)]
-    return sp.Mul(*powers, call(sp.exp, sp.Add(*growth))) if growth else sp.Mul(*powers)
+    powers, growth = [], []
+    for base, exponent in monomial:
+        if not isinstance(base, sp.exp):
+            powers.append(base**exponent)
+            continue
+        for rate in sp.Add.make_args(exponent):
+            count, rest = rate.as_coeff_Mul()
+            if isinstance(rest, sp.log):
+                powers.append(rest.args[0] ** (count * base.args[0]))
+            else:
+                growth.append(rate * base.args[0])
+    return sp.Mul(*powers, call(sp.exp, sp.Add(*growth)))

@@ -1,15 +1,15 @@
 """Splitting a support where an absolute value, an indicator or 0^x changes its formula."""
 
-from collections.abc import Iterator
 from functools import cmp_to_key
-from itertools import pairwise
 
 import sympy as sp
 
+from symlik.algebra.breaks import switches
 from symlik.algebra.evaluate import evaluate
 from symlik.algebra.integrals.changes import Change
 from symlik.algebra.integrals.monomials import Intractable, canonical, involves
 from symlik.algebra.integrals.shapes import is_infinite
+from symlik.algebra.isolate import isolate
 from symlik.algebra.region import Region
 from symlik.notation.symbols import Indicator
 
@@ -19,20 +19,7 @@ def identity(x: sp.Symbol, symbol: sp.Symbol, lower: sp.Expr, upper: sp.Expr, re
 
 
 def _is_switch(part: sp.Basic) -> bool:
-    return isinstance(part, sp.Abs | sp.sign | sp.Max | sp.Min | Indicator) or (part.is_Pow and part.base == 0)
-
-
-def _switches(expr: sp.Expr, x: sp.Symbol) -> Iterator[sp.Expr]:
-    """Expressions whose zeros are where the formula changes."""
-    for part in sp.preorder_traversal(expr):
-        if not (_is_switch(part) and involves(part, x)):
-            continue
-        if isinstance(part, Indicator):
-            yield from (relation.lhs - relation.rhs for relation in part.atoms(sp.Rel) if involves(relation, x))
-        elif isinstance(part, sp.Max | sp.Min):
-            yield from (first - second for first, second in pairwise(part.args))
-        else:
-            yield part.args[-1]
+    return isinstance(part, sp.Abs | sp.sign | sp.Heaviside | sp.Max | sp.Min | Indicator) or (part.is_Pow and part.base == 0)
 
 
 def breaks(expr: sp.Expr, whole: Change) -> list[sp.Expr]:
@@ -47,13 +34,16 @@ def breaks(expr: sp.Expr, whole: Change) -> list[sp.Expr]:
             raise Intractable
         return 0 if gap == 0 else 1 if region.nonnegative(gap) else -1
 
-    zeros = (
-        canonical(inverse.xreplace({whole.symbol: sp.S.Zero}))
-        for switch in dict.fromkeys(_switches(expr, x))
-        for inverse in whole.to(switch).inverses
-    )
+    changing = [*switches(expr), *(power.exp for power in expr.atoms(sp.Pow) if power.base == 0)]
+    zeros = (canonical(zero) for switch in changing if involves(switch, x) for zero in _zeros(switch, x))
     real = [zero for zero in dict.fromkeys(zeros) if not zero.has(sp.I, sp.zoo, sp.nan) and not is_infinite(zero)]
     return sorted((z for z in real if order(z, whole.lower) >= 0 >= order(z, whole.upper)), key=cmp_to_key(order))
+
+
+def _zeros(switch: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
+    if not (zeros := isolate(switch, sp.S.Zero, x)):
+        raise Intractable
+    return zeros
 
 
 def resolved(expr: sp.Expr, x: sp.Symbol, inside: sp.Expr, region: Region) -> sp.Expr:

@@ -24,7 +24,6 @@ from symlik.algebra.integrals.monomials import (
 from symlik.algebra.region import Region
 
 HIGHEST_POWER = 24
-_TRIGONOMETRIC = (sp.sin, sp.cos, sp.tan)
 
 
 class Rewriter:
@@ -34,6 +33,7 @@ class Rewriter:
         self.symbol = symbol
         self.region = region
         self.sums: dict[sp.Expr, Form] = {}
+        self._negated: set[sp.Expr] = set()
         self._known: dict[sp.Expr, Form] = {}
 
     def form(self, expr: sp.Expr, known: dict[sp.Expr, Form] | None = None) -> Form:
@@ -89,7 +89,7 @@ class Rewriter:
         if not any(map(self.varies, parts)):
             return raised(expr)
         value = expr.func(*(canonical(expression(part)) for part in parts))
-        if isinstance(expr, _TRIGONOMETRIC):
+        if isinstance(expr, sp.sin | sp.cos | sp.tan):
             value = sp.expand_trig(value)
         return raised(value) if value.func == expr.func else self.form(value)
 
@@ -114,10 +114,21 @@ class Rewriter:
             for monomial, coefficient in self.collapsed(form).items()
         )
 
+    def _restored(self, form: Form) -> Form:
+        """(−log u)² as (log u)², so that it can cancel against other powers of log u."""
+        if not self._negated:
+            return form
+        terms = []
+        for monomial, coefficient in form.items():
+            whole = {(base, exponent) for base, exponent in monomial if base in self._negated and exponent.is_Integer}
+            powers = [*(monomial - whole), *((-base, exponent) for base, exponent in whole)]
+            terms.append(term(powers, coefficient * sp.S.NegativeOne ** sum(exponent for _, exponent in whole)))
+        return add(terms)
+
     def _positive(self, base: sp.Expr) -> sp.Expr:
         sign = 1 if isinstance(base, sp.exp | sp.Abs) else self.region.sign(base)
         if sign == -1:
-            self.sums[-base] = multiply(number(-1), raised(base))
+            self._negated.add(-base)
             return -base
         if sign == 1 or self.region.nonnegative(base):
             return base
@@ -164,7 +175,7 @@ class Rewriter:
     def expanded(self, form: Form, *, varying_only: bool = False, keep: sp.Expr | None = None) -> Form:
         """With the whole positive powers of sums multiplied out."""
         terms = []
-        for monomial, coefficient in form.items():
+        for monomial, coefficient in self._restored(form).items():
             sums = {
                 (base, exponent)
                 for base, exponent in monomial
@@ -186,7 +197,7 @@ class Rewriter:
             form = self.expanded(rest)
             if form == rest and len(form) > 1:
                 return multiply(*factors, self._factored(form))
-        return multiply(*factors, form)
+        return self._restored(multiply(*factors, form))
 
     def _factored(self, form: Form) -> Form:
         """Takes out 1 - u and 1 + u, the factors that kernels are made of."""

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symlik.algebra.integrals.monomials import Intractable, Monomial, canonical, coefficients, expression
 from symlik.algebra.integrals.rewriter import Rewriter
+from symlik.algebra.integrals.roots import square_root
 
 
 class Linear(NamedTuple):
@@ -60,8 +61,11 @@ class Span:
     def sign(self, expr: sp.Expr) -> int | None:
         return self.rewriter.region.sign(expr)
 
+    def log(self, expr: sp.Expr) -> sp.Expr:
+        return expression(self.rewriter.logarithm(self.rewriter.form(expr)))
+
     def root(self, expr: sp.Expr) -> sp.Expr:
-        return expression(self.rewriter.power(self.rewriter.form(expr), sp.S.Half))
+        return square_root(expr, self.rewriter.region)
 
 
 def is_infinite(end: sp.Expr) -> bool:

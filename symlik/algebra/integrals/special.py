@@ -12,13 +12,14 @@ from sympy.polys.rings import PolyElement
 from symlik.algebra.forms import call, parts, product, shortest, substitute
 from symlik.algebra.fractions import Factored, Field, TooLargeError
 from symlik.algebra.integrals.monomials import canonical, involves
+from symlik.algebra.integrals.roots import tidy_roots, with_plain_roots
 from symlik.algebra.region import Signs
 from symlik.algebra.tidy import one_fraction, tidy
 
 Terms = list[tuple[Factored, sp.Expr]]
 """Rational coefficients, each with its product of special values."""
 
-_SPECIAL = (sp.polygamma, sp.log, sp.zeta, sp.polylog, type(sp.EulerGamma), type(sp.pi))
+_SPECIAL = (sp.polygamma, sp.log, sp.zeta, sp.polylog, sp.atan, sp.Ei, type(sp.EulerGamma), type(sp.pi))
 _FARTHEST_SHIFT = 20
 
 
@@ -59,15 +60,14 @@ def _first_positive(root: sp.Expr, shift: int, signs: Signs | None) -> int:
     return next((k for k in steps if (signs.sign(root + k) == 1 if signs else k >= 0)), shift)
 
 
-def gammas_cancelled(expr: sp.Expr, signs: Signs | None = None) -> sp.Expr:
-    """Γ(a + 2)/Γ(a) as a(a + 1)."""
+def gammas_cancelled(expr: sp.Expr, signs: Signs | None = None, *, lowered: bool = False) -> sp.Expr:
+    """Γ(a + 2)/Γ(a) as a(a + 1). If `lowered`, even a lone Γ(a + 1) becomes aΓ(a)."""
     replacements = {}
     for root, shifts in _classes(expr, sp.gamma).items():
-        base = _first_positive(root, min(shifts.values()), signs)
-        for part, shift in shifts.items():
-            if len(shifts) > 1:
-                steps = sp.Mul(*(root + k for k in range(min(base, shift), max(base, shift))))
-                replacements[part] = call(sp.gamma, root + base) * (steps if shift > base else 1 / steps)
+        base = _first_positive(root, 0 if lowered else min(shifts.values()), signs)
+        for part, shift in shifts.items() if lowered or len(shifts) > 1 else ():
+            steps = sp.Mul(*(root + k for k in range(min(base, shift), max(base, shift))))
+            replacements[part] = call(sp.gamma, root + base) * (steps if shift > base else 1 / steps)
     return substitute(expr, replacements)
 
 
@@ -84,11 +84,29 @@ def _shifted(expr: sp.Expr, choose: Callable[[list[int]], int], signs: Signs) ->
     return substitute(expr, replacements)
 
 
+def bessel_i(order: sp.Expr | int, z: sp.Expr) -> sp.Expr:
+    """A whole order brought down to I₀ and I₁."""
+    if z == 0 or not isinstance(order, int | sp.Integer) or not 2 <= order <= _FARTHEST_SHIFT:
+        return sp.besseli(order, z)
+    return bessel_i(order - 2, z) - 2 * (order - 1) * bessel_i(order - 1, z) / z
+
+
 def tidy_special(expr: sp.Expr, signs: Signs) -> sp.Expr:
-    """Like `tidy`, and knowing the recurrences of Γ and ψ."""
+    """Like `tidy`, and knowing the recurrences of Γ, ψ and I, and the laws of logs and square roots."""
     expr = gammas_cancelled(with_gammas(expr) if expr.has(sp.gamma) else expr, signs)
+    expr = substitute(expr, {part: bessel_i(*part.args) for part in parts(expr, sp.besseli)})
+    expr = with_plain_roots(expr, signs)
+    variants = dict.fromkeys([expr, gammas_cancelled(expr, signs, lowered=True)])
+    best = shortest(*(_collected(variant, signs) for variant in variants))
+    return shortest(best, sp.powsimp(best, combine="exp")) if len(parts(best, sp.exp)) > 1 else best
+
+
+def _collected(expr: sp.Expr, signs: Signs) -> sp.Expr:
     if not expr.has(sp.polygamma, sp.EulerGamma):
-        return tidy(expr, signs)
+        plain = tidy_roots(expr, signs)
+        with suppress(TooLargeError, ZeroDivisionError):
+            return shortest(*(_Collector(expr, signs).layouts() if expr.has(*_SPECIAL) else ()), plain)
+        return plain
     choices: tuple[Callable[[list[int]], int], ...] = (lambda _: 0, min, max)
     candidates = []
     for variant in dict.fromkeys(_shifted(expr, choose, signs) for choose in choices):
@@ -110,7 +128,7 @@ class _Collector:
         self.positions = [p for p, letter in letters if isinstance(letter, _SPECIAL) and p not in below]
 
     def layouts(self) -> list[sp.Expr]:
-        found = [one_fraction(self.field, self.whole, self.signs), self._laid_out(self._terms(self.whole))]
+        found = [self._laid_out(self._terms(self.whole)), one_fraction(self.field, self.whole, self.signs)]
         numerator, outside = self._parted(self.whole)
         for position in sorted(self.positions, key=lambda p: sp.default_sort_key(self.field.letters[p])):
             by_power = self.field.coefficients(numerator, [position])
@@ -149,13 +167,22 @@ class _Collector:
         for coefficient, special in terms:
             groups[frozenset(coefficient.powers.items())].append((sp.Rational(coefficient.number), special))
         found = []
-        for powers, group in groups.items():
+        for powers, members in groups.items():
+            group = self._logs_joined(members)
             factor = one_fraction(self.field, Factored(Fraction(1), dict(powers)), self.signs)
             sign, factor = factor.as_coeff_Mul()
             scales = sorted({1, -1, *(number for number, _ in group)}, key=lambda number: (abs(number) != 1, -number))
             inside = [(scale, sp.Add(*(sign * number / scale * special for number, special in group))) for scale in scales]
             found.append(shortest(*(product(sp.Rational(scale), factor, bracket) for scale, bracket in inside)))
         return sp.Add(*found)
+
+    def _logs_joined(self, group: list[tuple[sp.Rational, sp.Expr]]) -> list[tuple[sp.Rational, sp.Expr]]:
+        """log a − log b as log(a/b)."""
+        logs = sorted((pair for pair in group if isinstance(pair[1], sp.log)), key=lambda pair: pair[0])
+        if len(logs) != 2 or logs[0][0] != -logs[1][0]:
+            return group
+        ratio = tidy(logs[1][1].args[0] / logs[0][1].args[0], self.signs)
+        return [(logs[1][0], call(sp.log, ratio)), *(pair for pair in group if pair not in logs)]
 
     def _laid_out(self, terms: Terms) -> sp.Expr:
         """The sum as it stands, or with its common factor or its common denominator outside."""

@@ -35,9 +35,9 @@ def survival(law: Law) -> sp.Expr | None:
 
 
 def _discrete(law: Law) -> Iterator[sp.Expr]:
-    summer, start = Summer(law), sp.Dummy("start")
-    tail = summer.summed(sp.S.One, law.density, start).value.xreplace({start: law.variable + 1})
-    yield _shortest(gammas_cancelled(tail), summer.rewriter)
+    summer, start, x = Summer(law), sp.Dummy("start"), law.variable
+    tail = summer.summed(sp.S.One, law.density, start).value.xreplace({start: x + 1})
+    yield _shortest(gammas_cancelled(tail).xreplace({sp.gamma(x + 2): (x + 1) * sp.factorial(x)}), summer.rewriter)
 
 
 def _continuous(law: Law) -> Iterator[sp.Expr]:
