@@ -142,6 +142,7 @@ def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
         hat=nodes.Estimate.of,
         random=nodes.Random.of,
         observed=nodes.Observed.of,
+        tilde=nodes.Alternative.of,
         average=nodes.Average.of,
     )
     environment.globals.update(within=Membership, reason=lambda code, *operands: Reason(code, operands))

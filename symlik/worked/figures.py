@@ -13,6 +13,7 @@ Shape = Literal["line", "dashed", "guide", "points", "bars", "band"]
 """A guide is a thin line of reference; a band shades the whole height between its two xs."""
 
 COLOURS = ("1F4E79", "C55A11", "2E7D32", "7B1FA2", "A61C3C", "00838F")
+_MOST_STEPS = 6.0
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,21 @@ class Axis:
     low: float
     high: float
     whole_numbers: bool = False
-    most_ticks: int = 6
+
+    @classmethod
+    def around(cls, values: Iterable[float], margin: float = 0.05, whole_numbers: bool = False) -> "Axis":
+        finite = [float(value) for value in values if math.isfinite(value)] or [0.0]
+        low, high = min(finite), max(finite)
+        room = margin * (high - low) if high > low else abs(high) / 2 or 1.0
+        return cls(low - room, high + room, whole_numbers)
+
+    @classmethod
+    def up_to(cls, top: float) -> "Axis":
+        return cls(0.0, 1.08 * float(top) or 1.0)
 
     @property
     def step(self) -> float:
-        rough = max((self.high - self.low) / (self.most_ticks - 0.5), float(self.whole_numbers))
+        rough = max((self.high - self.low) / _MOST_STEPS, float(self.whole_numbers))
         unit = 10.0 ** math.floor(math.log10(rough))
         return next(unit * multiple for multiple in (1, 2, 5, 10) if unit * multiple >= rough)
 
@@ -59,6 +70,12 @@ class Mark(Generic[Label]):
     series: int = 0
     width: float = 0.0
     """Of each bar."""
+
+    @classmethod
+    def through(cls, shape: Shape, xs: Iterable[float], ys: Iterable[float], label: Label | None = None, series: int = 0, width: float = 0.0) -> "Mark[Label]":
+        """Leaving out the points that are not finite."""
+        points = [(float(x), float(y)) for x, y in zip(xs, ys, strict=True) if math.isfinite(x) and math.isfinite(y)]
+        return cls(shape, tuple(x for x, _ in points), tuple(y for _, y in points), label, series, float(width))
 
     @property
     def colour(self) -> str:

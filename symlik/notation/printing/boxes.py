@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, TypeAlias
 
+Mark = Literal["hat", "bar", "tilde"]
+
 
 @dataclass(frozen=True, slots=True)
 class Sign:
@@ -90,7 +92,7 @@ class Root:
 @dataclass(frozen=True, slots=True)
 class Accent:
     base: "Box"
-    mark: Literal["hat", "bar", "tilde"]
+    mark: Mark
 
 
 @dataclass(frozen=True, slots=True)

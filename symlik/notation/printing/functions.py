@@ -225,3 +225,10 @@ def _at(at: nodes.At, layout: Layout) -> Box:
     of, *pairs = at.args
     point = joined(row(layout(symbol), Infix("="), layout.raised(value)) for symbol, value in pairs)
     return Script(Fenced(layout(of), "[", "]"), point)
+
+
+@arranges(nodes.Element)
+def _element(element: nodes.Element, layout: Layout) -> Box:
+    observed, place = element.args
+    name = nodes.Random.of(observed.base) if isinstance(observed, nodes.RandomObserved) else observed.base
+    return subscripted(layout(name), layout.raised(place))

@@ -6,11 +6,12 @@ from collections.abc import Collection
 import sympy as sp
 
 from symlik.notation import symbols as nodes
-from symlik.notation.printing.boxes import MINUS, Accent, Box, Infix, Row, Script, Sign, Word, row
+from symlik.notation.printing.boxes import MINUS, Accent, Box, Infix, Mark, Row, Script, Sign, Word, row
 from symlik.notation.printing.glyphs import COMMANDS, GREEK
 
 _SUBSCRIPTED = re.compile(r"([^\W\d_]+)(?:_\{?(\w+)\}?|(\d+))")
 _SPELLINGS = GREEK | {"lamda": "λ", "ell": "ℓ"}
+_MARKS: dict[type, Mark] = {nodes.Estimate: "hat", nodes.Average: "bar", nodes.Alternative: "tilde"}
 _SQUARES = {"sigma2": "sigma", "tau2": "tau", "σ2": "σ", "τ2": "τ"}
 
 
@@ -42,8 +43,8 @@ def symbol_box(symbol: sp.Symbol, names: Collection[str]) -> Box:
         base = letter(stem.capitalize()) if len(stem) == 1 or stem.capitalize() in GREEK else base
     if isinstance(symbol, nodes.Observed | nodes.RandomObserved):
         below = row(below, Sign("i")) if below else Sign("i")
-    if isinstance(symbol, nodes.Estimate | nodes.Average):
-        base = Accent(base, "hat" if isinstance(symbol, nodes.Estimate) else "bar")
+    if type(symbol) in _MARKS:
+        base = Accent(base, _MARKS[type(symbol)])
     return Script(base, below, above) if below or above else base
 
 

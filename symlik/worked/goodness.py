@@ -1,0 +1,168 @@
+"""The fitted model beside the data: histogram and QQ plot, or what takes their place with covariates or censoring."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import sympy as sp
+from scipy.special import ndtri
+
+from symlik.algebra.grid import grid
+from symlik.algebra.law import Law
+from symlik.derivation.chain import Reason, Step
+from symlik.numeric.data import Sample
+from symlik.worked.distribution import Distribution, density_at
+from symlik.worked.figures import Axis, Figure, Mark, Panel
+
+Point = Mapping[sp.Basic, float]
+
+_MOST_ROWS = 200_000
+_MOST_POINTS = 150
+_MOST_BARS = 45
+_CURVE = 160
+
+
+@dataclass(frozen=True)
+class Goodness(Step):
+    template = "goodness"
+
+    figure: Figure[Any]
+    view: Literal["histogram", "bars", "survival", "regression"]
+    quantiles: bool = False
+    """Whether there is a QQ plot."""
+    left_out: int = 0
+    """How many outlying observations lie beyond the histogram."""
+
+
+def goodness(law: Law, sample: Sample, point: Point) -> Goodness | None:
+    """`law` is that of an uncensored observation."""
+    sample = sample.thinned(_MOST_ROWS)
+    if sample.n < 3:
+        return None
+    if law.covariates:
+        return _regression(law, sample.thinned(_MOST_POINTS), point) if sample.censored is None else None
+    order = np.argsort(sample.x, kind="stable")
+    values = np.asarray(sample.x, dtype=float)[order]
+    weights = np.ones(len(values)) if sample.weights is None else np.asarray(sample.weights, dtype=float)[order]
+    fitted = Distribution.of(law, point)
+    if sample.censored is not None:
+        seen = 1 - np.asarray(sample.censored, dtype=float)[order]
+        return Goodness(Figure((_survival(law, fitted, values, weights, seen),)), "survival")
+    low, high = _bulk(values, weights)
+    left_out = round(weights[(values < low) | (values > high)].sum())
+    if law.support.discrete and (law.support.values or high - low < _MOST_BARS):
+        if len(law.support.values) == 2 or (low == high and not left_out):
+            return None
+        return Goodness(Figure((_bars(law, fitted, values, weights, low, high),)), "bars", left_out=left_out)
+    if low == high:
+        return None
+    panels = _histogram(law, point, fitted, values, weights, (low, high)), _quantile_plot(fitted, values, weights)
+    return Goodness(Figure(panels), "histogram", True, left_out)
+
+
+def _sample_quantiles(values: Any, weights: Any, shares: Any) -> Any:
+    return values[np.searchsorted(np.cumsum(weights) / weights.sum(), shares).clip(max=len(values) - 1)]
+
+
+def _bulk(values: Any, weights: Any) -> tuple[float, float]:
+    """The range of the data without those far outliers that would squeeze the rest into one bar."""
+    first, last = _sample_quantiles(values, weights, [0.1, 0.9])
+    reach = 2.5 * (last - first) or np.inf
+    kept = values[(values >= first - reach) & (values <= last + reach)]
+    return float(kept[0]), float(kept[-1])
+
+
+def _bars(law: Law, fitted: Distribution, values: Any, weights: Any, low: float, high: float) -> Panel[Any]:
+    if law.support.values and len(law.support.values) <= _MOST_BARS:
+        levels = np.array(law.support.values, dtype=float)
+    else:
+        levels = np.arange(max(low - 2, fitted.places[0]), min(high + 1, fitted.places[-1]) + 1)
+    gap = float(np.diff(levels).min(initial=1.0))
+    shares = np.array([weights[values == level].sum() for level in levels]) / weights.sum()
+    masses = fitted.below(levels + gap / 2) - fitted.below(levels - gap / 2)
+    marks = (
+        Mark.through("bars", levels, shares, Reason("plot_data"), width=0.7 * gap),
+        Mark.through("points", levels, masses, Reason("plot_fitted_probability"), 1),
+    )
+    across = Axis(levels[0] - 0.6 * gap, levels[-1] + 0.6 * gap, law.support.integer)
+    return Panel(marks, law.variable, Reason("plot_proportion"), across, Axis.up_to(max(shares.max(), masses.max())))
+
+
+def _histogram(law: Law, point: Point, fitted: Distribution, values: Any, weights: Any, ends: tuple[float, float]) -> Panel[Any]:
+    low, high = ends
+    count = int(np.clip(2 * weights.sum() ** (1 / 3), 4, 30))
+    if law.support.integer:
+        width = np.ceil((high - low + 1) / count)
+        edges = np.arange(low - 0.5, high + width, width)
+    else:
+        edges = np.linspace(low, high, count + 1)
+    width = edges[1] - edges[0]
+    heights = np.histogram(values, edges, weights=weights)[0] / weights.sum() / width
+    places = np.linspace(max(low - width, fitted.places[0]), min(high + width, fitted.places[-1]), _CURVE)
+    places = np.unique(places.round()) if law.support.integer else places
+    curve = density_at(law, point, places)
+    top = min(max(heights.max(), curve.max()), 1.6 * heights.max())
+    marks = (
+        Mark.through("bars", edges[:-1] + width / 2, heights, Reason("plot_data"), width=width),
+        Mark.through("line", places, curve.clip(max=2 * top), Reason("plot_fitted_density"), 1),
+    )
+    return Panel(marks, law.variable, Reason("plot_density"), Axis.around([*edges, *places], 0.01), Axis.up_to(top))
+
+
+def _plotting_shares(size: float) -> Any:
+    """Evenly spread in the middle, and still reaching the extremes of a large sample."""
+    size = max(round(size), 2)
+    ranks = np.unique(np.round((size - 1) * (1 - np.cos(np.linspace(0, np.pi, _MOST_POINTS))) / 2))
+    return ((np.arange(size) if size <= _MOST_POINTS else ranks) + 0.5) / size
+
+
+def _quantile_plot(fitted: Distribution, values: Any, weights: Any) -> Panel[Any]:
+    shares = _plotting_shares(weights.sum())
+    labels = Reason("plot_fitted_quantile"), Reason("plot_sample_quantile")
+    return _against_the_diagonal(fitted.quantile(shares), _sample_quantiles(values, weights, shares), *labels)
+
+
+def _against_the_diagonal(xs: Any, ys: Any, x_label: Any, y_label: Any) -> Panel[Any]:
+    both = Axis.around([*xs, *ys])
+    diagonal = (both.low, both.high)
+    return Panel((Mark("guide", diagonal, diagonal), Mark.through("points", xs, ys)), x_label, y_label, both, both)
+
+
+def _survival(law: Law, fitted: Distribution, values: Any, weights: Any, seen: Any) -> Panel[Any]:
+    times, index = np.unique(values, return_inverse=True)
+    at_risk = np.cumsum(np.bincount(index, weights)[::-1])[::-1]
+    surviving = np.cumprod(1 - np.bincount(index, weights * seen) / np.maximum(at_risk, 1e-300))
+    shown = np.unique(np.linspace(0, len(times) - 1, _MOST_POINTS).round().astype(int))
+    start = float(max(fitted.places[0], times[0] - 0.2 * (times[-1] - times[0])))
+    xs, ys = np.r_[min(start, times[0]), times[shown].repeat(2)], np.r_[1.0, surviving[shown]].repeat(2)[:-1]
+    places = np.linspace(xs[0], times[-1], _CURVE)
+    marks = (
+        Mark.through("line", xs, ys, Reason("plot_kaplan_meier")),
+        Mark.through("dashed", places, 1 - fitted.below(places), Reason("plot_fitted_survival"), 1),
+    )
+    return Panel(marks, law.variable, Reason("plot_survival"), Axis.around(xs, 0.01), Axis.up_to(1))
+
+
+def _regression(law: Law, sample: Sample, point: Point) -> Goodness | None:
+    values = np.asarray(sample.x, dtype=float)
+    design = np.column_stack([sample.columns[symbol.name] for symbol in law.covariates]).astype(float)
+    distinct, index = np.unique(design, axis=0, return_inverse=True)
+    points = [{**point, **dict(zip(law.covariates, row.tolist(), strict=True))} for row in distinct]
+    fitted = [Distribution.of(law, at) for at in points] if not law.support.discrete else []
+    # The median exists whatever the tails, but for counts it is too coarse to draw.
+    centres = np.array([d.quantile(0.5) for d in fitted] or [grid(law, at).mean(law.variable) for at in points])
+    centre = Reason("plot_fitted_median" if fitted else "plot_fitted_mean")
+    if len(law.covariates) == 1:
+        marks = (
+            Mark.through("points", design[:, 0], values, Reason("plot_data")),
+            Mark.through("line", distinct[:, 0], centres, centre, 1),
+        )
+        panels = [Panel(marks, *law.covariates, law.variable, Axis.around(design[:, 0]), Axis.around([*values, *centres]))]
+    else:
+        panels = [_against_the_diagonal(centres[index.ravel()], values, centre, law.variable)]
+    if fitted and sample.weights is None:
+        shares = np.array([fitted[row].below(value) for row, value in zip(index.ravel(), values, strict=True)])
+        residuals, normal = np.sort(ndtri(shares.clip(1e-9, 1 - 1e-9))), ndtri(_plotting_shares(len(values)))
+        panels.append(_against_the_diagonal(normal, residuals, Reason("plot_normal_quantile"), Reason("plot_residual")))
+    return Goodness(Figure(tuple(panels)), "regression", len(panels) > 1)
