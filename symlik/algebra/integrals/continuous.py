@@ -1,133 +1,25 @@
 """Expectations under a density: change the variable until every term of the integrand has a rule."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from itertools import pairwise
 
 import sympy as sp
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
-from symlik.algebra.calculus import derivative
-from symlik.algebra.integrals import monomials, pieces, rules
+from symlik.algebra.integrals import monomials, pieces
 from symlik.algebra.integrals.candidates import candidates
 from symlik.algebra.integrals.changes import Change
-from symlik.algebra.integrals.monomials import UNIT, Form, Intractable, Monomial
 from symlik.algebra.integrals.general import integrated_by_sympy
-from symlik.algebra.integrals.kernels import kernel_of
-from symlik.algebra.integrals.moments import Moment, Part, Route, Standard, Substitution
-from symlik.algebra.integrals.rewriter import Rewriter
-from symlik.algebra.integrals.shapes import Shape, Span, convergence, shape_of
-from symlik.algebra.integrals.special import gammas_cancelled, with_gammas
+from symlik.algebra.integrals.moments import Moment, Route
+from symlik.algebra.integrals.monomials import Intractable
+from symlik.algebra.integrals.special import with_gammas
+from symlik.algebra.integrals.transformed import Transformed
 from symlik.algebra.law import Law
 from symlik.notation.domain import Domain
 
 NAMES = ("u", "v", "w", "z", "t", "y", "s")
-
-
-class Transformed:
-    """A density after one change of variable."""
-
-    def __init__(self, density: sp.Expr, x: sp.Symbol, change: Change) -> None:
-        u, image = change.symbol, Domain(*change.ends)
-        self.change = change
-        self.rewriter = rewriter = Rewriter(u, change.region.extended({u: image}))
-        self.span = Span(*change.ends, rewriter)
-        self.branches = [{x: rewriter.form(inverse)} for inverse in change.inverses]
-        self.densities = [
-            rewriter.collapsed(
-                monomials.multiply(
-                    rewriter.collapsed(rewriter.form(density, branch)),
-                    rewriter.absolute(rewriter.form(derivative(inverse, u))),
-                )
-            )
-            for branch, inverse in zip(self.branches, change.inverses, strict=True)
-        ]
-        parts = self.parts(monomials.add(self.densities))
-        self.shapes = [(shape_of(part, rewriter), constant) for part, constant in parts.items()]
-        self._standards: dict[tuple[Monomial, Monomial], tuple[Standard, list[sp.Expr]]] = {}
-
-    @cached_property
-    def substitution(self) -> Substitution:
-        change, first = self.change, self.densities[0]
-        kernel = None
-        if len(first) == 1 and all(density == first for density in self.densities):
-            with suppress(Intractable):
-                kernel = kernel_of(shape_of(self.kernel_part, self.rewriter), self.span)
-        return Substitution(change.symbol, change.formula, Domain(*change.ends), kernel, len(change.inverses) > 1)
-
-    @cached_property
-    def kernel_part(self) -> Monomial:
-        return next(iter(monomials.split(self.densities[0], self.change.symbol)))
-
-    def parts(self, form: Form) -> dict[Monomial, Form]:
-        """The form's terms in the new variable, each with its constant coefficient."""
-        rewriter = self.rewriter
-        keep = 1 - rewriter.symbol if self.change.ends == (0, 1) else None
-        parts = monomials.split(rewriter.expanded(form, varying_only=True, keep=keep), rewriter.symbol)
-        return {part: constant for part, sums in parts.items() if (constant := rewriter.collapsed(sums))}
-
-    def _fewest_parts(self, form: Form) -> dict[Monomial, Form]:
-        """Terms that differ by a rational factor go over a common denominator, if that makes fewer of them."""
-        groups: dict[Monomial, list[Form]] = defaultdict(list)
-        for part, constant in self.parts(form).items():
-            key = frozenset(pair for pair in part if pair[0].is_Function or not pair[1].is_Integer)
-            groups[key].append(monomials.multiply({part: sp.S.One}, constant))
-        found: dict[Monomial, Form] = {}
-        for group in groups.values():
-            apart = monomials.split(monomials.add(group), self.change.symbol)
-            together = self.parts(self.rewriter.collapsed(monomials.add(group))) if len(group) > 1 else apart
-            found |= together if len(together) < len(apart) else apart
-        return dict(sorted(found.items(), key=lambda item: sp.default_sort_key(monomials.product_of(item[0]))))
-
-    def moment(self, term: sp.Expr, piece: Domain | None = None) -> Moment:
-        """The term's expectation, or its contribution from one piece of the support."""
-        substitution = replace(self.substitution, kernel=None, piece=piece) if piece else self.substitution
-        values = [self.rewriter.form(_in_exponentials(term), branch) for branch in self.branches]
-        if substitution.kernel:
-            weights, kernel = [monomials.number(sp.Rational(1, len(values)))] * len(values), self.kernel_part
-        else:
-            weights, kernel = self.densities, UNIT
-        parts = self._fewest_parts(monomials.add(map(monomials.multiply, values, weights)))
-        found = [self._standard(part, kernel) for part in parts]
-        pairs = [(monomials.expression(constant), std) for constant, (std, _) in zip(parts.values(), found, strict=True)]
-        shown = tuple(standard for _, standard in pairs if standard.term != 1 or not kernel)
-        part = Part(substitution, sp.Add(*(constant * standard.term for constant, standard in pairs)), shown)
-        value = sp.Add(*(constant * standard.value for constant, standard in pairs))
-        conditions = [margin for _, margins in found for margin in margins]
-        # What cancels between the two sides of a fold must converge too: the Cauchy law has no mean.
-        for cancelled in self._fewest_parts(monomials.multiply(values[0], weights[0])) if values[1:] else ():
-            if cancelled not in parts and not any(base.has(sp.acos) for base, _ in cancelled):
-                conditions += self._margins(self._shape(cancelled, kernel))
-        return Moment(term, value, Route((part,)), tuple(conditions))
-
-    def _shape(self, part: Monomial, kernel: Monomial) -> Shape:
-        (integrand,) = monomials.term([*part, *kernel])
-        return shape_of(integrand, self.rewriter)
-
-    def _margins(self, shape: Shape) -> list[sp.Expr]:
-        """The conditions for convergence that the domain does not already meet."""
-        region = self.change.region
-        margins = [margin for margin in convergence(shape, self.span) if region.sign(margin) != 1]
-        if any(region.nonnegative(-margin) for margin in margins):
-            raise Intractable
-        return margins
-
-    def _standard(self, part: Monomial, kernel: Monomial) -> tuple[Standard, list[sp.Expr]]:
-        if (part, kernel) not in self._standards:
-            shape = self._shape(part, kernel)
-            margins = self._margins(shape)
-            value, rule = rules.integral(shape, self.span)
-            if kernel:
-                value = gammas_cancelled(value / self._mass)
-            self._standards[part, kernel] = Standard(monomials.product_of(part), value, rule), margins
-        return self._standards[part, kernel]
-
-    @cached_property
-    def _mass(self) -> sp.Expr:
-        return rules.integral(shape_of(self.kernel_part, self.rewriter), self.span)[0]
 
 
 class Stretch:
@@ -146,7 +38,7 @@ class Stretch:
                 transformed = Transformed(density, x, change)
             except Intractable:
                 continue
-            if transformed.substitution.kernel:
+            if transformed.kernel:
                 yield transformed
             else:
                 others.append(transformed)
@@ -161,7 +53,7 @@ class Stretch:
     def moments(self, term: sp.Expr, piece: Domain | None = None) -> Iterator[Moment]:
         for transformed in self:
             with suppress(Intractable):
-                yield transformed.moment(term, piece)
+                yield replace(transformed.moment(_in_exponentials(term), piece), term=term)
 
 
 class Integrator:
@@ -183,7 +75,7 @@ class Integrator:
         law = self.law
         whole = self.stretch(law.density, law.support.lower, law.support.upper)
         first = next(iter(whole), None)
-        if standard := first is not None and first.substitution.kernel is not None:
+        if standard := first is not None and first.kernel is not None:
             yield from whole.moments(term)
         with suppress(Intractable):
             yield self._piecewise(term, whole.whole)

@@ -7,10 +7,10 @@ from dataclasses import replace
 import sympy as sp
 
 from symlik.algebra.integrals import monomials, pieces
-from symlik.algebra.integrals.monomials import Intractable
+from symlik.algebra.integrals.monomials import Form, Intractable, Monomial
 from symlik.algebra.integrals.moments import Moment, Part, Points, Route, Standard, Substitution
 from symlik.algebra.integrals.rewriter import Rewriter
-from symlik.algebra.integrals.series import LONGEST_HEAD, series
+from symlik.algebra.integrals.series import LONGEST_HEAD, Summed, series
 from symlik.algebra.integrals.shapes import Span, is_whole
 from symlik.algebra.integrals.special import with_gammas, with_factorials
 from symlik.algebra.law import Law
@@ -82,21 +82,24 @@ class Summer:
 
     def summed(self, term: sp.Expr, density: sp.Expr, lower: sp.Expr) -> Moment:
         """The sum of the term times the density, from `lower` to the end of the support."""
-        rewriter, x, upper = self.rewriter, self.law.variable, self.law.support.upper
-        product = monomials.multiply(
-            rewriter.collapsed(rewriter.form(with_gammas(density))), rewriter.form(with_gammas(term))
-        )
-        standards, summand, value, conditions = [], sp.S.Zero, sp.S.Zero, []
-        parts = monomials.split(rewriter.expanded(product, varying_only=True), x)
-        for part in sorted(parts, key=lambda part: sp.default_sort_key(monomials.product_of(part))):
-            if not (constant := monomials.expression(rewriter.collapsed(parts[part]))):
-                continue
-            found = series(part, Span(lower, upper, rewriter))
-            standards.append(Standard(with_factorials(monomials.product_of(part), x), found.value, found.rule))
-            summand, value = summand + constant * standards[-1].term, value + constant * found.value
-            conditions += [margin for margin in found.margins if self.law.region.sign(margin) != 1]
-        substitution = Substitution(x, x, Domain.integers(lower, upper))
-        return Moment(term, value, Route((Part(substitution, summand, tuple(standards)),)), tuple(conditions))
+        rewriter, x, support = self.rewriter, self.law.variable, self.law.support
+        image, weight = Domain.integers(lower, support.upper), rewriter.collapsed(rewriter.form(with_gammas(density)))
+        piece = None if lower == support.lower else image
+        terms, margins = [], []
+        for part, constant in rewriter.parts(rewriter.form(with_gammas(term))).items():
+            found = self._series(part, weight, image) if part or piece else Summed(sp.S.One, "total")
+            standard = Standard(with_factorials(monomials.product_of(part), x), found.value, found.rule)
+            terms.append((monomials.expression(constant), standard))
+            margins += found.margins
+        rest = Part(Substitution(x, x, image, density, piece=piece), tuple(terms))
+        return Moment(term, rest.value, Route((rest,)), tuple(m for m in margins if self.law.region.sign(m) != 1))
+
+    def _series(self, part: Monomial, weight: Form, image: Domain) -> Summed:
+        span = Span(image.lower, image.upper, self.rewriter)
+        summands = self.rewriter.parts(monomials.multiply({part: sp.S.One}, weight))
+        found = [(monomials.expression(constant), series(summand, span)) for summand, constant in summands.items()]
+        value = sp.Add(*(constant * summed.value for constant, summed in found))
+        return Summed(value, found[0][1].rule, tuple(margin for _, summed in found for margin in summed.margins))
 
 
 def value_at(expr: sp.Expr, x: sp.Symbol, value: sp.Expr) -> sp.Expr:

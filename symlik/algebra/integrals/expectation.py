@@ -43,7 +43,9 @@ def _expectation(term: sp.Expr, finder: Summer | Integrator) -> Moment | None:
     for raw in finder.moments(term):
         conditions = tuple(dict.fromkeys(raw.conditions))
         # The margin keeps the checks away from where the integral only just converges.
-        inside = law.region.extended({}, [condition - _MARGIN for condition in conditions]) if conditions else law.region
+        inside = (
+            law.region.extended({}, [condition - _MARGIN for condition in conditions]) if conditions else law.region
+        )
         try:
             points = inside.points(2 * CHECKS)
         except ModelError:

@@ -27,5 +27,5 @@ def integrated_by_sympy(term: sp.Expr, law: Law) -> Moment:
     value = within(SECONDS, sp.integrate, sp.expand(integrand), (x, support.lower, support.upper), conds="none")
     if value is None or value.has(sp.Integral, sp.Piecewise, sp.I):
         raise Intractable
-    part = Part(Substitution(x, x, support), integrand, (Standard(integrand, value, "parts"),))
+    part = Part(Substitution(x, x, support, law.density), ((sp.S.One, Standard(term, value, "parts")),))
     return Moment(term, value, Route((part,)))

@@ -25,17 +25,19 @@ class Substitution:
     symbol: sp.Symbol
     formula: sp.Expr
     image: Domain
+    density: sp.Expr
+    """The density in the new variable."""
     kernel: Kernel | None = None
     """The law of the new variable, where it is a standard one."""
     folded: bool = False
     """Whether two values of x give each value of the new variable, so that their contributions are combined."""
     piece: Domain | None = None
-    """The part of the support that it covers, where the support had to be split."""
+    """The part of the support that it covers, if not the whole."""
 
 
 @dataclass(frozen=True)
 class Standard:
-    """A textbook result: the expectation of `term` under the kernel or, with no kernel, its integral or sum."""
+    """A textbook result: the integral or sum of `term` times the density in the new variable."""
 
     term: sp.Expr
     value: sp.Expr
@@ -45,9 +47,12 @@ class Standard:
 @dataclass(frozen=True)
 class Part:
     substitution: Substitution
-    rewritten: sp.Expr
-    """The term in the new variable. With no kernel it includes the density, and is integrated or summed."""
-    standards: tuple[Standard, ...]
+    terms: tuple[tuple[sp.Expr, Standard], ...]
+    """The term in the new variable, as constant multiples of standard ones."""
+
+    @property
+    def value(self) -> sp.Expr:
+        return sp.Add(*(constant * standard.value for constant, standard in self.terms))
 
 
 @dataclass(frozen=True)

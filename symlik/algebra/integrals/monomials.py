@@ -10,7 +10,7 @@ from functools import lru_cache, reduce
 
 import sympy as sp
 
-from symlik.algebra.forms import call, symbols_in
+from symlik.algebra.forms import call, size, symbols_in
 
 Monomial = frozenset[tuple[sp.Expr, sp.Expr]]
 """Pairs of a base and its exponent."""
@@ -104,10 +104,16 @@ def involves(expr: sp.Basic, symbol: sp.Symbol) -> bool:
     return symbol in symbols_in(expr)
 
 
+def in_order(monomials: Iterable[Monomial]) -> list[Monomial]:
+    """The simplest first, and the same under any hash seed."""
+    return sorted(monomials, key=lambda monomial: (size(whole := product_of(monomial)), sp.default_sort_key(whole)))
+
+
 def expression(form: Form) -> sp.Expr:
     return sp.Add(*(coefficient * product_of(monomial) for monomial, coefficient in form.items()))
 
 
+@lru_cache(maxsize=4096)
 def product_of(monomial: Monomial) -> sp.Expr:
     powers, growth = [], []
     for base, exponent in monomial:

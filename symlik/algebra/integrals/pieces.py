@@ -19,7 +19,9 @@ def identity(x: sp.Symbol, symbol: sp.Symbol, lower: sp.Expr, upper: sp.Expr, re
 
 
 def _is_switch(part: sp.Basic) -> bool:
-    return isinstance(part, sp.Abs | sp.sign | sp.Heaviside | sp.Max | sp.Min | Indicator) or (part.is_Pow and part.base == 0)
+    return isinstance(part, sp.Abs | sp.sign | sp.Heaviside | sp.Max | sp.Min | Indicator) or (
+        part.is_Pow and part.base == 0
+    )
 
 
 def breaks(expr: sp.Expr, whole: Change) -> list[sp.Expr]:

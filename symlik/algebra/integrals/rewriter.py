@@ -13,6 +13,7 @@ from symlik.algebra.integrals.monomials import (
     canonical,
     coefficients,
     expression,
+    in_order,
     involves,
     multiply,
     number,
@@ -186,6 +187,11 @@ class Rewriter:
             product = multiply({monomial - sums: coefficient}, *factors)
             terms.append(self.expanded(product, varying_only=varying_only, keep=keep) if sums else product)
         return add(terms)
+
+    def parts(self, form: Form, keep: sp.Expr | None = None) -> dict[Monomial, Form]:
+        """The terms in the variable, simplest first, each with its constant coefficient."""
+        found = split(self.expanded(form, varying_only=True, keep=keep), self.symbol)
+        return {part: constant for part in in_order(found) if (constant := self.collapsed(found[part]))}
 
     def collapsed(self, form: Form) -> Form:
         """One product of powers: the common factors, times what is left of the sum as a new base."""

@@ -50,7 +50,9 @@ def _power_series(shape: Shape, z: sp.Expr, span: Span) -> Summed:
     if z == 1 and span.upper is sp.oo:
         return Summed(scale * _zeta(-power, first), "zeta", (-power - 1,))
     if z == 1 and is_whole(power):
-        return Summed(scale * (sp.bernoulli(power + 1, beyond) - sp.bernoulli(power + 1, first)) / (power + 1), "powers")
+        return Summed(
+            scale * (sp.bernoulli(power + 1, beyond) - sp.bernoulli(power + 1, first)) / (power + 1), "powers"
+        )
     if not power.is_Integer:
         raise Intractable
     tail = _tail(int(power), z, first) - (0 if span.upper is sp.oo else _tail(int(power), z, beyond))
@@ -101,7 +103,9 @@ def _hypergeometric(gammas: Monomial, shape: Shape, z: sp.Expr, span: Span) -> S
         raise Intractable
 
     def coefficient(k: int) -> sp.Expr:
-        return z**k * sp.Mul(*((a + i) for a in tops for i in range(k)), *(1 / (b + i) for b in bottoms for i in range(k)))
+        return z**k * sp.Mul(
+            *((a + i) for a in tops for i in range(k)), *(1 / (b + i) for b in bottoms for i in range(k))
+        )
 
     degree = max(int(power), 0)
     tails = [_closed([a + j for a in tops], [b + j for b in bottoms], z, ends, span) for j in range(degree + 1)]

@@ -172,7 +172,9 @@ class _Collector:
             factor = one_fraction(self.field, Factored(Fraction(1), dict(powers)), self.signs)
             sign, factor = factor.as_coeff_Mul()
             scales = sorted({1, -1, *(number for number, _ in group)}, key=lambda number: (abs(number) != 1, -number))
-            inside = [(scale, sp.Add(*(sign * number / scale * special for number, special in group))) for scale in scales]
+            inside = [
+                (scale, sp.Add(*(sign * number / scale * special for number, special in group))) for scale in scales
+            ]
             found.append(shortest(*(product(sp.Rational(scale), factor, bracket) for scale, bracket in inside)))
         return sp.Add(*found)
 

@@ -11,13 +11,14 @@ from symlik.algebra.evaluate import evaluate
 from symlik.algebra.forms import shortest
 from symlik.algebra.grid import grid
 from symlik.algebra.integrals import monomials, rules
-from symlik.algebra.integrals.continuous import Integrator, Transformed
+from symlik.algebra.integrals.continuous import Integrator
 from symlik.algebra.integrals.discrete import Summer
 from symlik.algebra.integrals.expectation import CHECKS, TOLERANCE
 from symlik.algebra.integrals.monomials import Intractable
 from symlik.algebra.integrals.rewriter import Rewriter
 from symlik.algebra.integrals.shapes import Span
 from symlik.algebra.integrals.special import gammas_cancelled
+from symlik.algebra.integrals.transformed import Transformed
 from symlik.algebra.law import Law
 from symlik.notation.domain import Domain
 
@@ -44,7 +45,7 @@ def _continuous(law: Law) -> Iterator[sp.Expr]:
     stretch = Integrator(law).stretch(law.density, law.support.lower, law.support.upper)
     for folded in (False, True):
         for transformed in stretch:
-            if transformed.substitution.folded == folded:
+            if (len(transformed.change.inverses) > 1) == folded:
                 with suppress(Intractable):
                     yield _shortest(_tail(transformed, law), Rewriter(law.variable, law.region))
 
