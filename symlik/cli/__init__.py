@@ -1,0 +1,39 @@
+"""The `symlik` command. Each subcommand lives in the module of its name, and imports its verb only when it runs."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from symlik import SymlikError, __version__
+
+_COMMANDS = ("derive", "check", "fit", "export", "models", "templates")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"symlik.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SymlikError as error:
+            click.echo(f"symlik: {error}", err=True)
+            sys.exit(2)
+
+
+@click.group("symlik", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="symlik", message="%(prog)s %(version)s")
+def main() -> None:
+    """Maximum likelihood from a density: worked derivations, homework marking and fast fits.
+
+    MODEL is a name from `symlik models`, a TOML file, or a density such as "theta^x e^-theta / x!".
+    """
+    # Formulas need more than the code page that Windows gives to redirected output.
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8")

@@ -1,0 +1,29 @@
+"""Where a formula stops being smooth."""
+
+from functools import lru_cache
+from itertools import combinations
+
+import sympy as sp
+
+from symlik.algebra.forms import symbols_in
+from symlik.algebra.isolate import isolate
+from symlik.notation.domain import Domain
+
+
+def switches(expr: sp.Basic, smooth_powers: bool = False) -> list[sp.Expr]:
+    """Expressions whose change of sign is a kink or a step. With `smooth_powers`, |u|³ does not count."""
+    found: list[sp.Expr] = []
+    if smooth_powers and expr.is_Pow and isinstance(expr.base, sp.Abs) and expr.exp.is_Number and expr.exp > 1:
+        return switches(expr.base.args[0], smooth_powers)
+    if isinstance(expr, sp.Abs | sp.sign | sp.Heaviside):
+        found = [expr.args[0]]
+    elif isinstance(expr, sp.Max | sp.Min) or expr.is_Relational:
+        found = [first - second for first, second in combinations(expr.args, 2)]
+    return list(dict.fromkeys(found + [inner for part in expr.args for inner in switches(part, smooth_powers)]))
+
+
+@lru_cache(maxsize=256)
+def breaks(density: sp.Expr, support: Domain, variable: sp.Symbol) -> tuple[sp.Expr, ...]:
+    """The values of the variable at which the density may have a kink, a step or an edge."""
+    changing = [switch for switch in (*switches(density), *support.conditions) if variable in symbols_in(switch)]
+    return tuple(dict.fromkeys(root for switch in changing for root in isolate(switch, sp.S.Zero, variable)))

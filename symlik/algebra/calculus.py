@@ -1,0 +1,84 @@
+"""Derivatives of real functions, left in the form that the rules of calculus give."""
+
+from functools import lru_cache
+
+import sympy as sp
+
+from symlik.algebra.forms import call, product, symbols_in
+from symlik.notation.symbols import Held, Indicator, Primed, Total
+
+_STEPS = (Indicator, sp.sign, sp.Heaviside, sp.floor, sp.ceiling)
+
+
+@lru_cache(maxsize=1 << 12)
+def derivative(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
+    """Away from kinks and steps. Every name is taken to be real."""
+    if symbol not in symbols_in(expr):
+        return sp.S.Zero
+    if expr.is_Add:
+        return sp.Add(*(derivative(term, symbol) for term in expr.args))
+    factors = sp.Mul.make_args(expr)
+    return sp.Add(
+        *(
+            product(*factors[:position], *factors[position + 1 :], *term)
+            for position, factor in enumerate(factors)
+            if symbol in symbols_in(factor)
+            for term in _chain_rule(factor, symbol)
+        )
+    )
+
+
+def _chain_rule(expr: sp.Expr, symbol: sp.Symbol) -> list[tuple[sp.Expr, ...]]:
+    """The derivative's terms, each as its factors, so that no number is multiplied into a bracket."""
+    if expr.is_Symbol:
+        return [()]
+    if isinstance(expr, _STEPS):
+        return []
+    if expr.is_Add or expr.is_Mul:
+        return [(derivative(expr, symbol),)]
+    if isinstance(expr, Held):
+        return [(derivative(expr.args[0], symbol),)]
+    if isinstance(expr, Total):
+        return [(Total(derivative(expr.term, symbol)),)]
+    if isinstance(expr, Primed):
+        function, order = expr.args
+        return [(Primed(function, order + 1), derivative(function.args[0], symbol))]
+    if isinstance(expr, sp.Piecewise):
+        return [(sp.Piecewise(*((derivative(branch, symbol), condition) for branch, condition in expr.args)),)]
+    if expr.is_Pow and not expr.exp.is_Number and not expr.base.is_Add and expr.base != symbol:
+        # (x/λ)^k keeps its exponent, so that its derivatives share one sum.
+        base, exponent = expr.args
+        through_base = (expr, exponent, derivative(base, symbol), 1 / base)
+        return [through_base, (expr, call(sp.log, base), derivative(exponent, symbol))]
+    return [
+        (*_outer(expr, position), derivative(argument, symbol))
+        for position, argument in enumerate(expr.args)
+        if symbol in symbols_in(argument)
+    ]
+
+
+def _outer(expr: sp.Expr, position: int) -> tuple[sp.Expr, ...]:
+    """The derivative with respect to one argument."""
+    first, last = expr.args[0], expr.args[-1]
+    match expr:
+        case sp.exp():
+            return (expr,)
+        case sp.Pow():
+            return (expr, call(sp.log, first)) if position else (last, first ** (last - 1))
+        case sp.log():
+            return (1 / first,)
+        case sp.Abs():
+            return (call(sp.sign, first),)
+        case sp.gamma() | sp.factorial() | sp.loggamma():
+            digamma = call(sp.polygamma, sp.S.Zero, first + isinstance(expr, sp.factorial) * sp.S.One)
+            return (digamma,) if isinstance(expr, sp.loggamma) else (expr, digamma)
+        case sp.polygamma() if position:
+            return (call(sp.polygamma, first + 1, last),)
+        case sp.beta():
+            return (
+                expr,
+                call(sp.polygamma, sp.S.Zero, expr.args[position]) - call(sp.polygamma, sp.S.Zero, first + last),
+            )
+        case sp.zeta() if len(expr.args) == 1:
+            return (Primed(expr, 1),)
+    return (expr.fdiff(position + 1),)

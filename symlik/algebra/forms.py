@@ -1,0 +1,131 @@
+"""Looking at and rearranging expressions without SymPy's evaluation, which is slow and undoes chosen forms."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+
+import sympy as sp
+
+from symlik.notation.symbols import Count, Held, Node
+
+
+@lru_cache(maxsize=1 << 14)
+def symbols_in(expr: sp.Basic) -> frozenset[sp.Symbol]:
+    if expr.is_Symbol:
+        return frozenset((expr,))
+    return frozenset().union(*map(symbols_in, expr.args))
+
+
+def mentions(expr: sp.Basic, symbols: Iterable[sp.Symbol]) -> bool:
+    return not symbols_in(expr).isdisjoint(symbols)
+
+
+def parts(expr: sp.Basic, kind: type | tuple[type, ...]) -> list[sp.Basic]:
+    """The outermost subexpressions of a kind, each once, in order of appearance."""
+
+    def walk(node: sp.Basic) -> Iterator[sp.Basic]:
+        if isinstance(node, kind):
+            yield node
+        else:
+            for argument in node.args:
+                yield from walk(argument)
+
+    return list(dict.fromkeys(walk(expr)))
+
+
+def is_negated(expr: sp.Expr) -> bool:
+    """Whether the expression is written with a leading minus."""
+    lead = expr.args[0] if expr.is_Mul else expr
+    return lead.is_Number and lead.is_extended_negative
+
+
+@lru_cache(maxsize=1 << 14)
+def size(expr: sp.Basic) -> int:
+    """The number of operations that a reader sees."""
+    if expr.is_Rational:
+        return (expr.p < 0) + (expr.q != 1)
+    if expr.is_Add:
+        minuses = sum(map(is_negated, expr.args))
+        return sum(map(size, expr.args)) + len(expr.args) - 1 - minuses + (minuses == len(expr.args))
+    if expr.is_Mul or expr.is_Pow:
+        return _product_size(sp.Mul.make_args(expr))
+    if isinstance(expr, Count) or not expr.args:
+        return 0
+    return sum(map(size, expr.args)) + (not isinstance(expr, Held))
+
+
+def _product_size(factors: tuple[sp.Expr, ...]) -> int:
+    above = below = inside = 0
+    for factor in factors:
+        if factor.is_Rational:
+            above, below, inside = above + (abs(factor.p) != 1), below + (factor.q != 1), inside + (factor.p < 0)
+            continue
+        base, exponent = factor.args if factor.is_Pow else (factor, sp.S.One)
+        divides = exponent.is_Rational and exponent.p < 0
+        above, below = above + (not divides), below + divides
+        plain = exponent.is_Rational and abs(exponent.p) == 1 and exponent.q <= 2
+        inside += size(base) + (exponent.q - 1 if plain else 1 + size(exponent) - divides)
+    return inside + max(above, 1) - 1 + below
+
+
+def shortest(*candidates: sp.Expr | None) -> sp.Expr:
+    """The earliest of the shortest."""
+    return min((candidate for candidate in candidates if candidate is not None), key=size)
+
+
+def product(*factors: sp.Expr) -> sp.Expr:
+    """Like `Mul`, but 2(x + y) keeps its bracket."""
+    numbers, others = sp.S.One, []
+    for factor in factors:
+        number, rest = factor.as_coeff_Mul()
+        numbers *= number
+        others.append(rest)
+    number, rest = sp.Mul(*others).as_coeff_Mul()
+    numbers *= number
+    if rest.is_Add and numbers not in (0, 1, -1):
+        return sp.Mul(numbers, rest, evaluate=False)
+    return numbers * rest
+
+
+def call(function: type, *arguments: sp.Expr) -> sp.Expr:
+    """A function applied. SymPy is asked to evaluate it only where that can give something simpler."""
+    inverse = {sp.log: sp.exp, sp.exp: sp.log}.get(function)
+    simple = not any(map(symbols_in, arguments)) or (inverse is not None and bool(parts(arguments[0], inverse)))
+    return function(*arguments, evaluate=simple)
+
+
+def rebuilt(expr: sp.Basic, arguments: Iterable[sp.Basic]) -> sp.Basic:
+    """The same operation on new arguments, with sums, products and powers collected."""
+    if isinstance(expr, sp.Function) and not isinstance(expr, sp.Piecewise):
+        return call(expr.func, *arguments)
+    if expr.is_Relational or isinstance(expr, sp.Max | sp.Min):
+        arguments = tuple(arguments)
+        return expr.func(*arguments, evaluate=not any(map(symbols_in, arguments)))
+    return product(*arguments) if expr.is_Mul else expr.func(*arguments)
+
+
+def substitute(expr: sp.Basic, replacements: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    """A quicker `xreplace`."""
+    if expr in replacements:
+        return replacements[expr]
+    arguments = tuple(substitute(argument, replacements) for argument in expr.args)
+    return expr if arguments == expr.args else rebuilt(expr, arguments)
+
+
+def swap(expr: sp.Basic, replacements: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    """Substitute and leave everything else exactly as it stands."""
+    if expr in replacements:
+        return replacements[expr]
+    if isinstance(expr, sp.ImmutableMatrix):
+        return sp.ImmutableMatrix(*expr.shape, [swap(entry, replacements) for entry in expr.flat()])
+    arguments = tuple(swap(argument, replacements) for argument in expr.args)
+    if arguments == expr.args:
+        return expr
+    if expr.is_Add or expr.is_Mul:
+        return expr._new_rawargs(*arguments)
+    if isinstance(expr, Node | sp.Tuple | sp.Integral | sp.Sum | sp.And | sp.Or):
+        return expr.func(*arguments)
+    return expr.func(*arguments, evaluate=False)
+
+
+def held(value: sp.Expr) -> sp.Expr:
+    return value if value.is_Symbol else Held(value)

@@ -1,0 +1,163 @@
+"""The joint domain of a model's names: seeded points in it, and the signs that it gives to expressions."""
+
+import math
+import random
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+
+import sympy as sp
+
+from symlik.algebra.evaluate import Evaluator, as_list
+from symlik.algebra.forms import symbols_in
+from symlik.errors import ModelError
+from symlik.notation.domain import Domain
+
+Point = dict[sp.Basic, float]
+_ATTEMPTS = 1000
+_WITNESSES = 64
+
+
+class Signs:
+    """Decides signs by structure where it can, and otherwise by values spread over many orders of magnitude."""
+
+    def __init__(self) -> None:
+        self._signs: dict[sp.Expr, int | None] = {}
+
+    def witnessed(self, expr: sp.Expr) -> list[float]:
+        raise NotImplementedError
+
+    def sign(self, expr: sp.Expr) -> int | None:
+        """1 or -1 if the expression has that sign wherever it is not zero, 0 if it is always zero, else None."""
+        if expr not in self._signs:
+            self._signs[expr] = self._decided(expr)
+        return self._signs[expr]
+
+    def nonnegative(self, expr: sp.Expr) -> bool:
+        return self.sign(expr) in (0, 1)
+
+    def positive(self, expr: sp.Expr) -> bool:
+        return self.sign(expr) == 1 and self.witnessed(expr).count(0) < _WITNESSES / 8
+
+    def _decided(self, expr: sp.Expr) -> int | None:
+        if expr.is_Rational:
+            return (expr.p > 0) - (expr.p < 0)
+        if isinstance(expr, sp.exp | sp.Abs | sp.cosh):
+            return 1
+        if expr.is_Pow and (self.sign(expr.base) == 1 or (expr.exp.is_Integer and expr.exp.p % 2 == 0)):
+            return 1
+        if expr.is_Mul:
+            signs = [sign for sign in map(self.sign, expr.args) if sign is not None]
+            if len(signs) == len(expr.args):
+                return math.prod(signs)
+        found = set()
+        for terms in zip(*map(self.witnessed, sp.Add.make_args(expr)), strict=True):
+            total, scale = sum(terms), sum(map(abs, terms))
+            if total == total:
+                rounding = abs(total) <= 1e-9 * scale < math.inf
+                found.add(0 if rounding else (total > 0) - (total < 0))
+        return (found - {0} or found).pop() if found and len(found - {0}) <= 1 else None
+
+
+class Region(Signs):
+    def __init__(self, domains: Mapping[sp.Symbol, Domain], constraints: Iterable[sp.Expr] = ()) -> None:
+        super().__init__()
+        self.domains = dict(domains)
+        self.constraints = tuple(constraints)
+        self._points: list[Point] = []
+
+    def extended(self, domains: Mapping[sp.Symbol, Domain], constraints: Iterable[sp.Expr] = ()) -> "Region":
+        return Region(self.domains | dict(domains), (*self.constraints, *constraints))
+
+    def points(self, count: int) -> list[Point]:
+        """Seeded points of moderate size, which take turns to put each name low and high in its range."""
+        while len(self._points) < count:
+            index = len(self._points)
+            self._points = [*self._points[:index], self.draw(random.Random(index), turn=index)]
+        return [dict(point) for point in self._points[:count]]
+
+    def draw(
+        self,
+        rng: random.Random,
+        fixed: Mapping[sp.Basic, float] | None = None,
+        reach: float = 0,
+        turn: int | None = None,
+    ) -> Point:
+        """One point that agrees with `fixed`. A `reach` of r spreads values over r more decades each way."""
+        for attempt in range(_ATTEMPTS):
+            # Many shares of one whole fit together only if each is small.
+            crowding = len(self.domains) if attempt > 10 and attempt % 2 else 1
+            point = self._attempt(rng, fixed or {}, reach + attempt // 50 % 4, turn if attempt < 5 else None, crowding)
+            if point is not None:
+                return point
+        raise ModelError("No values satisfy all of the model's domains at once.", "Check their ends.", "empty_domain")
+
+    @cached_property
+    def extremes(self) -> list[Point]:
+        rng = random.Random(0)
+        return [self.draw(rng, reach=(0.5, 1, 2, 5)[index % 4]) for index in range(_WITNESSES)]
+
+    def witnessed(self, expr: sp.Expr) -> list[float]:
+        return as_list(self._at_extremes(expr), _WITNESSES)
+
+    @cached_property
+    def _at_extremes(self) -> Evaluator:
+        return Evaluator({symbol: [point[symbol] for point in self.extremes] for symbol in self.domains})
+
+    @cached_property
+    def _order(self) -> list[tuple[sp.Symbol, Domain, list[sp.Expr]]]:
+        """Each name after those in its ends, with the conditions that can be tested once it has a value."""
+        needs = {
+            symbol: [other for other in self.domains if other in domain.free_symbols and other != symbol]
+            for symbol, domain in self.domains.items()
+        }
+        try:
+            order = list(TopologicalSorter(needs).static_order())
+        except CycleError as error:
+            names = " and ".join(sorted({str(symbol) for symbol in error.args[1]}))
+            remedy = "State the restriction in one of them."
+            raise ModelError(f"The domains of {names} refer to each other.", remedy, "circular_domains") from error
+        tests: dict[sp.Symbol, list[sp.Expr]] = {symbol: [] for symbol in order}
+        for test in (*self.constraints, *(c for domain in self.domains.values() for c in domain.conditions)):
+            tests[max(symbols_in(test), key=order.index, default=order[0])].append(test)
+        return [(symbol, self.domains[symbol], tests[symbol]) for symbol in order]
+
+    def _attempt(
+        self, rng: random.Random, fixed: Mapping[sp.Basic, float], reach: float, turn: int | None, crowding: int
+    ) -> Point | None:
+        value = Evaluator(fixed)
+        point = dict(fixed)
+        for position, (symbol, domain, tests) in enumerate(self._order):
+            if symbol not in fixed:
+                place = rng.random() if turn is None else ((turn + position * (1 + turn // 3)) % 3 + rng.random()) / 3
+                lower, upper = value(domain.lower), value(domain.upper)
+                if domain.values:
+                    chosen = value(rng.choice(domain.values))
+                elif domain.integer:
+                    chosen = _integer(lower, upper, place, reach)
+                else:
+                    chosen = _real(lower, upper, place, reach if rng.random() < 0.7 else 0, crowding, rng)
+                if not (lower <= chosen <= upper if domain.discrete else lower < chosen < upper):
+                    return None
+                point[symbol] = value.known[symbol] = chosen
+            if not all(value(test) > 0 for test in tests):
+                return None
+        return point
+
+
+def _integer(lower: float, upper: float, place: float, reach: float) -> float:
+    offset = math.floor(2 + 5 * place if not reach else (6 * 3**reach) ** (2 * place - 0.7) * (place > 0.2))
+    if math.isfinite(lower):
+        return math.ceil(lower) + (float(min(offset, math.floor(upper - lower))) if math.isfinite(upper) else offset)
+    return upper - offset if math.isfinite(upper) else float(offset if round(place * 1000) % 2 else -offset)
+
+
+def _real(lower: float, upper: float, place: float, reach: float, crowding: float, rng: random.Random) -> float:
+    stretch = 10 ** (reach * (2 * place - 1))
+    if math.isfinite(lower) and math.isfinite(upper):
+        odds = stretch * (0.15 + 0.7 * place) / (0.85 - 0.7 * place)
+        return lower + (upper - lower) * odds / (1 + odds) / crowding
+    distance = stretch * 0.65 * 5**place
+    if math.isfinite(lower) or math.isfinite(upper):
+        return lower + distance if math.isfinite(lower) else upper - distance
+    return rng.choice((-1, 1)) * distance if reach else math.copysign(0.3, place - 0.4) + 2.5 * (place - 0.4)

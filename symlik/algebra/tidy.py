@@ -1,0 +1,134 @@
+"""Choosing among equal forms the one that a textbook would print."""
+
+from fractions import Fraction
+
+import sympy as sp
+from sympy.polys.rings import PolyElement
+
+from symlik.algebra.forms import is_negated, product, rebuilt, shortest, size, symbols_in
+from symlik.algebra.fractions import Factored, Field, TooLargeError
+from symlik.algebra.region import Signs
+from symlik.notation.symbols import Node
+
+_LONGEST_TO_REGROUP = 24
+
+
+def tidy(expr: sp.Expr, signs: Signs) -> sp.Expr:
+    """The shortest form found; where forms tie, one fraction whose brackets are positive."""
+    if size(expr) == 0:
+        return expr
+    expr = _with_tidy_arguments(expr, signs)
+    try:
+        field = Field(expr)
+        best = tidy_fraction(field, field.fraction(expr), signs)
+    except (TooLargeError, ZeroDivisionError):
+        return expr
+    if size(expr) >= size(best) - 1 and not _has_rooted_sum(field):
+        return best
+    if _has_rooted_sum(field) and size(best) < size(expr):
+        # A squared root has become a sum again, which may now cancel.
+        return tidy(best, signs)
+    terms = sp.Add.make_args(expr)
+    termwise = sp.Add(*(one_fraction(field, field.fraction(term), signs) for term in terms))
+    return shortest(best, termwise, expr)
+
+
+def _has_rooted_sum(field: Field) -> bool:
+    return any(letter.is_Pow and letter.exp.is_Rational and letter.base.is_Add for letter in field.letters)
+
+
+def _with_tidy_arguments(expr: sp.Expr, signs: Signs) -> sp.Expr:
+    if isinstance(expr, Node) or not isinstance(expr, sp.Expr) or size(expr) < 3:
+        return expr
+    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
+        arguments = tuple(_with_tidy_arguments(argument, signs) for argument in expr.args)
+    else:
+        arguments = tuple(
+            shortest(argument, tidy(argument, signs))
+            if isinstance(argument, sp.Expr) and size(argument) > 2
+            else argument
+            for argument in expr.args
+        )
+    return expr if arguments == expr.args else rebuilt(expr, arguments)
+
+
+def tidy_fraction(field: Field, fraction: Factored, signs: Signs) -> sp.Expr:
+    whole = one_fraction(field, fraction, signs)
+    numerator = max((poly for poly, power in fraction.powers.items() if power == 1), key=len, default=None)
+    if numerator is None or len(numerator) == 1 or size(whole) < 7:
+        return whole
+    outside = fraction * Factored(Fraction(1), {numerator: -1})
+    used = field.positions_in(numerator)
+    special = [position for position in used if not field.letters[position].is_Symbol]
+    in_denominator = {p for poly, power in outside.powers.items() if len(poly) > 1 for p in field.positions_in(poly)}
+    groupings = [[p for p in special if symbols_in(field.letters[p]) and p not in in_denominator]]
+    if not in_denominator and len(numerator) <= 4:
+        groupings.append(used)
+    candidates = []
+    for positions in filter(None, groupings):
+        groups = [
+            _group(field, positions, *group) * outside for group in field.coefficients(numerator, positions).items()
+        ]
+        candidates.append(sp.Add(*(one_fraction(field, group, signs) for group in groups)))
+    parted = shortest(whole, *candidates)
+    return parted if size(parted) < size(whole) - (not in_denominator and not special) else whole
+
+
+def _group(field: Field, positions: list[int], powers: tuple[int, ...], coefficient: PolyElement) -> Factored:
+    letters = {field.ring.gens[position]: power for position, power in zip(positions, powers, strict=True) if power}
+    return field.factored(coefficient) * Factored(Fraction(1), letters)
+
+
+def one_fraction(field: Field, fraction: Factored, signs: Signs) -> sp.Expr:
+    """A single fraction, with each bracket turned to be positive: 1/(θ(1 − θ)), not −1/(θ(θ − 1))."""
+    number = fraction.number
+    brackets: list[tuple[sp.Expr, int]] = []
+    for polynomial, power in fraction.powers.items():
+        scale, bracket = _bracket(field, polynomial, signs)
+        if bracket.is_Add and (signs.sign(bracket) or _look(bracket)) == -1:
+            scale, bracket = -scale, -bracket
+        number *= scale**power
+        brackets.append((bracket, power))
+    for index, (bracket, power) in enumerate(brackets):
+        if number < 0 and power == 1 and bracket.is_Add and _look(bracket) < 1 and any(map(is_negated, bracket.args)):
+            number, brackets[index] = -number, (-bracket, 1)
+    return product(sp.Rational(number.numerator, number.denominator), *(bracket**power for bracket, power in brackets))
+
+
+def _look(bracket: sp.Add) -> int:
+    """1 if most terms are written with a plus, -1 if with a minus."""
+    balance = len(bracket.args) - 2 * sum(map(is_negated, bracket.args))
+    return (balance > 0) - (balance < 0)
+
+
+def _bracket(field: Field, polynomial: PolyElement, signs: Signs) -> tuple[Fraction, sp.Expr]:
+    scale, spelled = field.spelled(polynomial)
+    if not 3 <= len(polynomial) <= _LONGEST_TO_REGROUP:
+        return scale, spelled
+    for position in field.positions_in(polynomial):
+        groups = field.coefficients(polynomial, [position])
+        if len(groups) == 2 and max(map(sum, polynomial)) > 1:
+            grouped = sp.Add(*(_plainly(field, _group(field, [position], *group), signs) for group in groups.items()))
+            if size(grouped) < size(spelled) - 1:
+                scale, spelled = Fraction(1), grouped
+    return scale, spelled
+
+
+def _plainly(field: Field, fraction: Factored, signs: Signs) -> sp.Expr:
+    number, factors = fraction.number, []
+    for polynomial, power in fraction.powers.items():
+        scale, bracket = field.spelled(polynomial)
+        if bracket.is_Add and signs.sign(bracket) == -1:
+            scale, bracket = -scale, -bracket
+        number *= scale**power
+        factors.append(bracket**power)
+    return product(sp.Rational(number.numerator, number.denominator), *factors)
+
+
+def factorised(expr: sp.Expr, signs: Signs) -> sp.Expr:
+    """One fraction in lowest terms, however long."""
+    try:
+        field = Field(expr)
+        return one_fraction(field, field.fraction(expr), signs)
+    except (TooLargeError, ZeroDivisionError):
+        return expr

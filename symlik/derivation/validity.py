@@ -1,0 +1,73 @@
+"""Whether a formula is a probability distribution at given values of its constants."""
+
+import math
+import random
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symlik.algebra.evaluate import Evaluator, as_list
+from symlik.algebra.grid import grid
+from symlik.algebra.law import Law
+from symlik.algebra.region import Point
+from symlik.algebra.trials import constants_of
+from symlik.errors import ModelError
+from symlik.notation.printing import plain
+
+_TOLERANCE = 1e-5
+_PROBES = 12
+
+
+@dataclass(frozen=True)
+class Flaw:
+    point: Point
+    total: float | None = None
+    value: float = math.nan
+    """Where there is no total: the density's value at the point, negative or not real."""
+
+
+def flaw_at(law: Law, point: Point) -> Flaw | None:
+    fixed = constants_of(law, point) | {covariate: point[covariate] for covariate in law.covariates}
+    rng = random.Random(0)
+    places = [float(value) for value in law.support.values] or [
+        law.region.draw(rng, fixed, reach=probe % 3)[law.variable] for probe in range(_PROBES)
+    ]
+    at = Evaluator({**fixed, law.variable: places})
+    for place, value in zip(places, as_list(at(law.density), len(places)), strict=True):
+        # Overflow also gives nan, so more digits have the last word.
+        if not value >= 0 and not (value := Evaluator({**fixed, law.variable: place}, True)(law.density)) >= 0:
+            return Flaw({**fixed, law.variable: place}, value=float(value))
+    total = grid(law, fixed).total
+    return None if abs(total - 1) < _TOLERANCE else Flaw(fixed, total)
+
+
+def first_flaw(law: Law) -> Flaw | None:
+    return next(filter(None, (flaw_at(law, point) for point in law.region.points(3))), None)
+
+
+def describe(law: Law, flaw: Flaw) -> str:
+    where = ", ".join(f"{symbol} = {value:.4g}" for symbol, value in flaw.point.items())
+    if flaw.total is None:
+        return f"is {'negative' if flaw.value < 0 else 'not real'} at {where}"
+    total = f"{flaw.total:.6g}" if flaw.total < 1e9 else "infinity"
+    return f"{'sums' if law.support.discrete else 'integrates'} to {total} over {plain(law.support)} at {where}"
+
+
+def not_a_density(law: Law, flaw: Flaw) -> ModelError:
+    remedy = "A density must total 1: check its constant, its support and the parameters' ranges."
+    if flaw.total is None:
+        remedy = "Check its signs, its support and the parameters' ranges."
+    if law.variable not in law.density.free_symbols:
+        remedy += f" It does not mention {law.variable}; if the variable has another name, say so."
+    return ModelError(f"The formula {describe(law, flaw)}.", remedy, "not_a_density")
+
+
+def needs_of(density: sp.Expr) -> list[sp.Expr]:
+    """What must be positive for the formula to be real."""
+    needs = []
+    for node in sp.preorder_traversal(density):
+        if node.is_Pow and not node.exp.is_Integer:
+            needs.append(node.base)
+        elif isinstance(node, sp.log | sp.gamma | sp.beta):
+            needs += node.args
+    return [need for need in dict.fromkeys(needs) if need.free_symbols]

@@ -1,0 +1,129 @@
+"""The model: one observation's density, and what each of its names stands for."""
+
+import difflib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import sympy as sp
+
+from symlik.display import Displayed
+from symlik.errors import ModelError
+from symlik.model.building import specification_of
+from symlik.model.domains import admits, number
+from symlik.model.specification import Specification
+from symlik.notation.names import Names
+from symlik.notation.printing import strict
+from symlik.notation.reader import read_formula
+
+_KEYS = ("name", "density", "table", "variable", "support", "parameters", "known", "covariates")
+
+
+def suggestion(word: str, choices: list[str]) -> str:
+    near = difflib.get_close_matches(word.lower(), choices, n=3)
+    return f"Did you mean {' or '.join(near)}?" if near else ""
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Model(Displayed):
+    """A family of distributions for one observation. The first verb that is given it proves that it is one.
+
+    `density` is a SymPy expression, a string, a table `{value: probability}` or a `sympy.stats` variable.
+    `parameters`, `known` and `covariates` map names to domains, or list names whose domains are to be inferred.
+    """
+
+    specification: Specification
+    source: Path | None = field(compare=False)
+    """The file that it was loaded from, which no output may overwrite."""
+
+    def __init__(
+        self,
+        density: Any,
+        variable: str | sp.Symbol = "x",
+        *,
+        support: Any = None,
+        parameters: Any = None,
+        known: Any = None,
+        covariates: Any = None,
+        name: str | None = None,
+    ) -> None:
+        specification = specification_of(density, variable, support, parameters, known, covariates, name)
+        vars(self).update(specification=specification, source=None)
+
+    @classmethod
+    def of(cls, specification: Specification, source: Path | None = None) -> "Model":
+        model = cls.__new__(cls)
+        vars(model).update(specification=specification, source=source)
+        return model
+
+    @classmethod
+    def from_dict(cls, mapping: Mapping[str, Any]) -> "Model":
+        """A model from the keys of a model file."""
+        for key in mapping:
+            if key not in _KEYS:
+                remedy = suggestion(str(key), list(_KEYS)) or f"The keys are {', '.join(_KEYS)}."
+                raise ModelError(f"A model has no key {key!r}.", remedy, "unknown_key")
+        if ("density" in mapping) == ("table" in mapping):
+            raise ModelError("A model needs either a density or a table.", "Give exactly one of them.", "no_density")
+        others = {key: value for key, value in mapping.items() if key not in ("density", "table")}
+        return cls(mapping.get("density", mapping.get("table")), **others)
+
+    def given(self, *names: Any, **values: Any) -> "Model":
+        """A new model in which these parameters are known: symbolic by name, fixed by value or by a mapping."""
+        mappings = [mapping for mapping in (*names, values) if isinstance(mapping, Mapping)]
+        symbolic = [self._constant(name) for name in names if not isinstance(name, Mapping)]
+        fixed = {self._constant(name): _number(value) for mapping in mappings for name, value in mapping.items()}
+        old = self.specification
+        for symbol, value in fixed.items():
+            domain = old.declared[symbol]
+            if domain and not admits(domain.substituted(fixed), value):
+                cause = f"{symbol} cannot be {strict(value)}."
+                raise ModelError(cause, f"Its domain is {strict(domain)}.", "outside_domain")
+        estimated = tuple(entry for entry in old.parameters if entry[0] not in symbolic)
+        known = (*old.known, *(entry for entry in old.parameters if entry[0] in symbolic))
+        return Model.of(replace(old, parameters=estimated, known=known).substituted(fixed), self.source)
+
+    def _constant(self, name: Any) -> sp.Symbol:
+        symbol = sp.Symbol(str(name)) if str(name).isascii() else read_formula(str(name), Names(open=True))
+        symbol = dict(self.specification.renamed).get(symbol, symbol)
+        constants = [constant for constant, _ in (*self.specification.parameters, *self.specification.known)]
+        if symbol not in constants:
+            remedy = f"It has {', '.join(map(str, constants))}."
+            raise ModelError(f"The model has no parameter or constant {name}.", remedy, "unknown_name")
+        return symbol
+
+    @property
+    def name(self) -> str | None:
+        return self.specification.name
+
+    @property
+    def user_symbols(self) -> dict[sp.Symbol, sp.Symbol]:
+        """Each plain symbol, with the user's own symbol of that name."""
+        own = {symbol.name: symbol for symbol in self.specification.originals}
+        every = (self.specification.variable, *self.specification.declared)
+        return {symbol: own.get(symbol.name, symbol) for symbol in every}
+
+    @property
+    def variable(self) -> sp.Symbol:
+        return self.user_symbols[self.specification.variable]
+
+    @property
+    def parameters(self) -> tuple[sp.Symbol, ...]:
+        """Those to be estimated, in declared order."""
+        return tuple(self.user_symbols[symbol] for symbol, _ in self.specification.parameters)
+
+    @property
+    def density(self) -> sp.Expr:
+        """As it was written, in the user's own symbols; a table is a `Piecewise`."""
+        stated = self.specification
+        cells = ((probability, sp.Eq(stated.variable, value)) for value, probability in stated.table)
+        formula = stated.readings[0] if stated.readings else sp.Piecewise(*cells, (0, True))
+        return formula.xreplace(self.user_symbols)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name or self.density} in {', '.join(map(str, self.parameters))}>"
+
+
+def _number(value: Any) -> sp.Expr:
+    return number(read_formula(value, Names()) if isinstance(value, str) else value)

@@ -1,0 +1,50 @@
+"""What a user has said about a model, in plain symbols and before anything is inferred."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from symlik.notation.domain import Domain
+
+Declared = tuple[tuple[sp.Symbol, Domain | None], ...]
+
+
+@dataclass(frozen=True)
+class Specification:
+    name: str | None
+    readings: tuple[sp.Expr, ...]
+    """The density. Loose text can have several readings; a table has none."""
+    table: tuple[tuple[sp.Expr, sp.Expr], ...]
+    variable: sp.Symbol
+    support: Domain | None
+    parameters: Declared
+    known: Declared
+    covariates: Declared
+    originals: tuple[sp.Symbol, ...] = ()
+    """The user's own symbols, where they carry assumptions."""
+    renamed: tuple[tuple[sp.Symbol, sp.Symbol], ...] = ()
+    """Each name that the sample needs for itself, with the one that stands in for it."""
+
+    @property
+    def declared(self) -> dict[sp.Symbol, Domain | None]:
+        return dict((*self.parameters, *self.known, *self.covariates))
+
+    def substituted(self, replacements: Mapping[sp.Symbol, sp.Expr]) -> "Specification":
+        """Names replaced by other names are renamed; those replaced by numbers are no longer declared."""
+
+        def group(declared: Declared) -> Declared:
+            moved = ((replacements.get(symbol, symbol), domain) for symbol, domain in declared)
+            return tuple((new, domain and domain.substituted(replacements)) for new, domain in moved if new.is_Symbol)
+
+        return replace(
+            self,
+            readings=tuple(reading.xreplace(replacements) for reading in self.readings),
+            table=tuple((value, probability.xreplace(replacements)) for value, probability in self.table),
+            variable=replacements.get(self.variable, self.variable),
+            support=self.support and self.support.substituted(replacements),
+            parameters=group(self.parameters),
+            known=group(self.known),
+            covariates=group(self.covariates),
+            renamed=tuple(pair for pair in self.renamed if pair[1] not in replacements),
+        )
