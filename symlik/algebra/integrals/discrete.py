@@ -7,12 +7,12 @@ from dataclasses import replace
 import sympy as sp
 
 from symlik.algebra.integrals import monomials, pieces
-from symlik.algebra.integrals.monomials import Form, Intractable, Monomial
 from symlik.algebra.integrals.moments import Moment, Part, Points, Route, Standard, Substitution
+from symlik.algebra.integrals.monomials import Form, Intractable, Monomial
 from symlik.algebra.integrals.rewriter import Rewriter
 from symlik.algebra.integrals.series import LONGEST_HEAD, Summed, series
 from symlik.algebra.integrals.shapes import Span, is_whole
-from symlik.algebra.integrals.special import with_gammas, with_factorials
+from symlik.algebra.integrals.special import with_factorials, with_gammas
 from symlik.algebra.law import Law
 from symlik.notation.domain import Domain
 from symlik.notation.symbols import Indicator
@@ -85,7 +85,8 @@ class Summer:
         rewriter, x, support = self.rewriter, self.law.variable, self.law.support
         image, weight = Domain.integers(lower, support.upper), rewriter.collapsed(rewriter.form(with_gammas(density)))
         piece = None if lower == support.lower else image
-        terms, margins = [], []
+        terms: list[tuple[sp.Expr, Standard]] = []
+        margins: list[sp.Expr] = []
         for part, constant in rewriter.parts(rewriter.form(with_gammas(term))).items():
             found = self._series(part, weight, image) if part or piece else Summed(sp.S.One, "total")
             standard = Standard(with_factorials(monomials.product_of(part), x), found.value, found.rule)

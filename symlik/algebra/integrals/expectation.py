@@ -2,23 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import isfinite
 
 import sympy as sp
 
-from symlik.algebra.evaluate import evaluate
-from symlik.algebra.grid import grid
+from symlik.algebra.integrals.checks import CHECKS, is_mean_of
 from symlik.algebra.integrals.continuous import Integrator
 from symlik.algebra.integrals.discrete import Summer
-from symlik.algebra.integrals.monomials import involves
 from symlik.algebra.integrals.moments import Moment, Route
+from symlik.algebra.integrals.monomials import involves
 from symlik.algebra.integrals.special import tidy_special
 from symlik.algebra.law import Law
-from symlik.algebra.region import Point
 from symlik.errors import ModelError
 
-CHECKS = 3
-TOLERANCE = 1e-6
 _MARGIN = sp.Rational(1, 3)
 
 
@@ -51,23 +46,7 @@ def _expectation(term: sp.Expr, finder: Summer | Integrator) -> Moment | None:
         except ModelError:
             return None
         moment = replace(raw, value=tidy_special(raw.value, inside), conditions=conditions)
-        verdict = _agrees(moment, law, points)
+        verdict = is_mean_of(moment.value, term, law, points)
         if verdict is not False:
             return moment if verdict else None
-    return None
-
-
-def _agrees(moment: Moment, law: Law, points: list[Point]) -> bool | None:
-    """Whether quadrature confirms the value; None if the quadrature itself cannot be trusted."""
-    confirmed = 0
-    for point in points:
-        nodes = grid(law, point)
-        if not (abs(nodes.total - 1) < TOLERANCE and isfinite(numeric := nodes.mean(moment.term))):
-            continue
-        if not abs(numeric - evaluate(moment.value, point)) <= TOLERANCE * abs(numeric):
-            error = abs(numeric - float(evaluate(moment.value, point, precise=True)))
-            if not error <= TOLERANCE * nodes.mean(sp.Abs(moment.term, evaluate=False)) + 1e-14:
-                return False
-        if (confirmed := confirmed + 1) == CHECKS:
-            return True
     return None

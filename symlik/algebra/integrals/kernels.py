@@ -2,8 +2,8 @@
 
 import sympy as sp
 
-from symlik.algebra.integrals.monomials import canonical
 from symlik.algebra.integrals.moments import Kernel
+from symlik.algebra.integrals.monomials import canonical
 from symlik.algebra.integrals.shapes import ONE_MINUS, ONE_PLUS, VARIABLE, Shape, Span
 
 

@@ -122,7 +122,9 @@ def _hypergeometric(gammas: Monomial, shape: Shape, z: sp.Expr, span: Span) -> S
 
 def _ratio(gammas: Monomial, x: sp.Symbol) -> tuple[list[sp.Expr], list[sp.Expr], int]:
     """The a, b and k for which consecutive terms are in the ratio (−1)ᵏ Π(x + a)/Π(x + b)."""
-    tops, bottoms, flips = [], [], 0
+    tops: list[sp.Expr] = []
+    bottoms: list[sp.Expr] = []
+    flips = 0
     for gamma, exponent in sorted(gammas, key=sp.default_sort_key):
         constant, slope = gamma.args[0].as_independent(x, as_Add=True)
         if slope not in (x, -x) or not exponent.is_Integer:

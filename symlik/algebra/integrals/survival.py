@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 
 import sympy as sp
@@ -11,16 +10,15 @@ from symlik.algebra.evaluate import evaluate
 from symlik.algebra.forms import shortest
 from symlik.algebra.grid import grid
 from symlik.algebra.integrals import monomials, rules
+from symlik.algebra.integrals.checks import CHECKS, TOLERANCE, tail_mass
 from symlik.algebra.integrals.continuous import Integrator
 from symlik.algebra.integrals.discrete import Summer
-from symlik.algebra.integrals.expectation import CHECKS, TOLERANCE
 from symlik.algebra.integrals.monomials import Intractable
 from symlik.algebra.integrals.rewriter import Rewriter
 from symlik.algebra.integrals.shapes import Span
 from symlik.algebra.integrals.special import gammas_cancelled
 from symlik.algebra.integrals.transformed import Transformed
 from symlik.algebra.law import Law
-from symlik.notation.domain import Domain
 
 
 @lru_cache(maxsize=256)
@@ -82,11 +80,9 @@ def _shortest(expr: sp.Expr, rewriter: Rewriter) -> sp.Expr:
 def _agrees(formula: sp.Expr, law: Law) -> bool:
     x, support, confirmed = law.variable, law.support, 0
     for point in law.region.points(4 * CHECKS):
-        start = sp.Rational(point[x])
-        beyond = Domain.integers(start + 1, support.upper) if support.discrete else Domain(start, support.upper)
         if evaluate(support.upper, point) <= point[x] or not abs(grid(law, point).total - 1) < TOLERANCE:
             continue
-        if not abs(grid(replace(law, support=beyond), point).total - evaluate(formula, point)) < TOLERANCE:
+        if not abs(tail_mass(law, point, point[x]) - evaluate(formula, point)) < TOLERANCE:
             return False
         if (confirmed := confirmed + 1) == CHECKS + 1:
             return True
