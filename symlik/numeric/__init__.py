@@ -1,0 +1,1 @@
+"""Data, generated NumPy functions, fits and intervals."""

@@ -1,0 +1,35 @@
+"""`symlik fit`."""
+
+import json
+from typing import TYPE_CHECKING
+
+import click
+
+from symlik.cli.data import data_options
+from symlik.cli.options import model_options
+
+if TYPE_CHECKING:
+    from symlik.model.model import Model
+
+
+@click.command("fit")
+@model_options
+@click.argument("file", required=False)
+@data_options
+@click.option(
+    "--interval", "functions", multiple=True, metavar="FORMULA", help='Also estimate a function: "1/lambda", "median".'
+)
+@click.option("--level", type=float, default=0.95, show_default=True, help="The confidence level of the intervals.")
+@click.option("--json", "as_json", is_flag=True, help="Print the result for a program.")
+def command(
+    model: "Model", file: str | None, functions: tuple[str, ...], level: float, as_json: bool, **options: str | None
+) -> None:
+    """Fit MODEL to the data in FILE.
+
+    FILE is CSV, TSV, a spreadsheet or a bare list of numbers; - reads standard input.
+    """
+    from symlik.api.fitting import fit
+
+    piped = file is None and options["summary"] is None and not click.get_text_stream("stdin").isatty()
+    fitted = fit(model, "-" if piped else file, **options).showing(level, functions)
+    click.echo(json.dumps(fitted.to_dict(), indent=2) if as_json else fitted)

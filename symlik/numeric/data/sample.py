@@ -1,0 +1,92 @@
+"""Rows that are known to lie in a law's support."""
+
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symlik.errors import DataError
+from symlik.notation.symbols import Observed
+from symlik.numeric.engine.blocks import Columns, is_lazy
+
+WEIGHT, CENSORED = "the weights", "the censoring flags"
+"""Column names that no symbol can have."""
+_MOST_LISTED = 10**7
+
+
+@dataclass(eq=False)
+class Sample:
+    variable: str
+    columns: dict[str, Any]
+    """The variable, the covariates and, if given, `WEIGHT` and `CENSORED` (1 for a censored time)."""
+    length: int
+    n: float
+    """The number of observations: the length, or the total weight."""
+    constants: dict[str, float] = field(default_factory=dict)
+    """Values of the law's known constants, where they came with the data."""
+    extremes: tuple[float, float] = (-np.inf, np.inf)
+
+    @property
+    def x(self) -> Any:
+        return self.columns[self.variable]
+
+    @property
+    def weights(self) -> Any:
+        return self.columns.get(WEIGHT)
+
+    @property
+    def censored(self) -> Any:
+        return self.columns.get(CENSORED)
+
+    @property
+    def rows(self) -> Columns:
+        return Columns(self.columns, self.length)
+
+    def values(self, event: sp.Symbol | None = None) -> dict[sp.Symbol, Any]:
+        """The sample as `algebra.evaluate` takes it, with each row as often as its weight says."""
+        counts = 1 if self.weights is None else np.asarray(self.weights)
+        if np.any(counts != np.floor(counts)) or self.n > _MOST_LISTED:
+            cause = f"Formulas are worked for whole-number weights and at most {_MOST_LISTED:,} observations."
+            raise DataError(cause, "Use fit instead.", "cannot_list")
+        columns = {name: values for name, values in self.columns.items() if name not in (WEIGHT, CENSORED)}
+        if event is not None:
+            columns[event.name] = np.ones(self.length) if self.censored is None else 1 - self.censored
+        repeats = np.asarray(counts, dtype=int)
+        listed = {Observed.of(sp.Symbol(name)): np.repeat(np.asarray(v, float), repeats) for name, v in columns.items()}
+        constants = {sp.Symbol(name): value for name, value in self.constants.items()}
+        return {symbol: values.tolist() for symbol, values in listed.items()} | constants
+
+    def thinned(self, length: int) -> "Sample":
+        """At most `length` rows in memory, evenly but not periodically spread, with the extremes where that is safe."""
+        if self.length <= length and not is_lazy(self.x):
+            return self
+        chosen = _spread(self.length, length)
+        columns = {name: np.array(values[chosen], dtype=float) for name, values in self.columns.items()}
+        if len(chosen) < self.length and set(columns) <= {self.variable, WEIGHT}:
+            columns[self.variable][:2] = self.extremes
+        total = columns[WEIGHT].sum() if WEIGHT in columns else len(chosen)
+        return replace(self, columns=columns, length=len(chosen), n=float(total))
+
+    def tallied(self) -> "Sample":
+        """Each distinct row once, weighted by its frequency."""
+        names = [name for name in self.columns if name != WEIGHT]
+        if len(names) == 1:
+            values, index = np.unique(self.x, return_inverse=True)
+            distinct = [values]
+        else:
+            rows, index = np.unique(np.stack([self.columns[name] for name in names], 1), axis=0, return_inverse=True)
+            distinct = list(rows.T)
+        columns = {name: np.array(values, dtype=float) for name, values in zip(names, distinct, strict=True)}
+        weights = np.bincount(index.ravel(), self.weights).astype(float)
+        return replace(self, columns={**columns, WEIGHT: weights}, length=len(weights))
+
+
+@lru_cache(16)
+def _spread(length: int, count: int) -> Any:
+    if length <= count:
+        return np.arange(length)
+    # One row from each of `count` equal stretches, at a place that the golden ratio keeps from repeating.
+    ends = np.arange(count + 1) * length // count
+    return ends[:-1] + (np.arange(count) * 0.6180339887498949 % 1 * np.diff(ends)).astype(int)

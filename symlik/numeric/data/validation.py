@@ -1,0 +1,99 @@
+"""Checking every row against the law, in one pass, and naming the first row at fault."""
+
+from functools import lru_cache
+from math import isfinite
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from symlik.algebra.law import Law
+from symlik.errors import DataError
+from symlik.notation.domain import Domain
+from symlik.notation.printing import plain
+from symlik.numeric.data.sample import CENSORED, WEIGHT
+from symlik.numeric.engine.arithmetic import ARRAYS
+from symlik.numeric.engine.blocks import BLOCK, Columns
+from symlik.numeric.engine.graph import ONE, Node, column, walk
+from symlik.numeric.engine.program import Program
+from symlik.numeric.engine.totals import largest, smallest
+from symlik.numeric.graphs import LAWS_KEPT, graphs, margins
+
+
+class Rule(NamedTuple):
+    """`margin` must be positive in every row, or zero if not `strict`."""
+
+    column: str
+    margin: Node
+    strict: bool
+    domain: Domain | str
+
+
+class Checks:
+    def __init__(self, law: Law, names: tuple[str, ...], constants: tuple[str, ...]) -> None:
+        self._variable, self._names = law.variable.name, names
+        self._constants = [Node("constant", detail=name) for name in constants]
+        self._rules = [rule for rule in _rules(law, names) if self._can_check(rule.margin)]
+        ends = [end(column(name)) for name in names for end in (smallest, largest)]
+        self._program = Program([*ends, *(smallest(rule.margin) for rule in self._rules)], self._constants)
+
+    def _can_check(self, margin: Node) -> bool:
+        unknown = any(node.op == "constant" and node not in self._constants for node in walk([margin]))
+        return not margin.parameters and not unknown
+
+    def extremes(self, rows: Columns, constants: list[float]) -> list[float]:
+        """The least and greatest value of each column, once every row has passed."""
+        found, count = self._program.run(constants, rows), 2 * len(self._names)
+        if all(map(isfinite, found[:count])):
+            for rule, least in zip(self._rules, found[count:], strict=True):
+                if not (least > 0 or (least == 0 and not rule.strict)):
+                    break
+            else:
+                return found[:count]
+        raise self._first_fault(rows, constants)
+
+    def _first_fault(self, rows: Columns, constants: list[float]) -> DataError:
+        program = Program([rule.margin for rule in self._rules], [*map(column, self._names), *self._constants])
+        for start in range(0, rows.length, 16 * BLOCK):
+            block = {name: np.asarray(rows.columns[name][start : start + 16 * BLOCK], float) for name in self._names}
+            faults: list[tuple[str, Any, Any]] = [(name, ~np.isfinite(block[name]), None) for name in self._names]
+            for rule, value in zip(self._rules, program.run([*block.values(), *constants], None, ARRAYS), strict=True):
+                faults.append((rule.column, ~(value > 0 if rule.strict else value >= 0), rule.domain))
+            if found := [(int(np.argmax(bad)), index) for index, (_, bad, _) in enumerate(faults) if np.any(bad)]:
+                row, index = min(found)
+                name, _, domain = faults[index]
+                return self._error(name, start + row + 1, float(block[name][row]), domain)
+        raise AssertionError("a rule failed in no row")
+
+    def _error(self, name: str, row: int, value: float, domain: Domain | str | None) -> DataError:
+        if np.isnan(value):
+            remedy = "Fill it in, or remove the row: nothing is dropped silently."
+            return DataError(f"Row {row} of {name} is missing.", remedy, "missing_value")
+        if domain is None:
+            return DataError(f"Row {row} of {name} is infinite.", "Correct it, or remove the row.", "infinite_value")
+        start = f"Row {row} of {name} is {value:.15g}"
+        if isinstance(domain, str):
+            return DataError(f"{start}.", domain, "bad_value")
+        what = "the support" if name == self._variable else "its range"
+        remedy = "Correct the value, or choose a model that allows it."
+        return DataError(f"{start}, which is outside {what} {plain(domain)}.", remedy, "outside_support")
+
+
+def _rules(law: Law, names: tuple[str, ...]) -> list[Rule]:
+    made, rules = graphs(law), []
+    domains: dict[sp.Symbol, Domain] = {**law.covariates, law.variable: law.support}
+    for symbol, domain in domains.items():
+        rules += [Rule(symbol.name, made.node(expr), strict, domain) for expr, strict in margins(symbol, domain)]
+        if (member := made.membership(symbol, domain)) != ONE:
+            rules.append(Rule(symbol.name, member, True, domain))
+    if WEIGHT in names:
+        rules.append(Rule(WEIGHT, column(WEIGHT), False, "A weight is a frequency, so it cannot be negative."))
+    if CENSORED in names:
+        flag = Node("is_zero", column(CENSORED) * (1 - column(CENSORED)))
+        rules.append(Rule(CENSORED, flag, True, "Write 1 for a censored time and 0 for an event that was seen."))
+    return rules
+
+
+@lru_cache(LAWS_KEPT)
+def checks(law: Law, names: tuple[str, ...], constants: tuple[str, ...]) -> Checks:
+    return Checks(law, names, constants)

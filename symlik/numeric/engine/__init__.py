@@ -1,0 +1,1 @@
+"""From a formula to fast, stable array arithmetic: graphs, their derivatives, and programs that run them."""

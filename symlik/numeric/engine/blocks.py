@@ -1,0 +1,111 @@
+"""Running a sweep over rows wherever they are: in memory, in a mapped file, in a batch of samples, or in Dask."""
+
+import os
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, reduce
+from typing import Any
+
+import numpy as np
+
+from symlik.numeric.engine.arithmetic import ARRAYS, FLOATS, Arrays
+from symlik.numeric.engine.program import Sweep
+
+BLOCK = 1 << 16
+"""Rows at a time: few enough for the cache, and enough for threads to spend their time outside the GIL."""
+PRECISE_OPERATIONS = 60_000
+"""The most operations on rows that one sweep may carry out at high precision."""
+_BATCH_BLOCK = 1 << 15
+_COMBINE: dict[str, Any] = {"sum": np.add, "smallest": np.minimum, "largest": np.maximum}
+_THREADS = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+def is_lazy(values: Any) -> bool:
+    return hasattr(values, "dask")
+
+
+class Columns:
+    """Equal columns by name. A column of two dimensions holds one sample in each row."""
+
+    def __init__(self, columns: Mapping[str, Any], length: int) -> None:
+        self.columns, self.length = columns, length
+
+    def reduce(self, sweep: Sweep, scalars: list[Any], arithmetic: Arrays) -> list[Any]:
+        columns = [self.columns[name] for name in sweep.columns]
+        if arithmetic is ARRAYS:
+            return _reduce_batch(sweep, scalars, columns)
+        if arithmetic is not FLOATS:
+            return self._reduce_precisely(sweep, scalars, columns, arithmetic)
+        if self.length <= BLOCK and type(columns[0]) is np.ndarray:
+            return list(map(float, sweep.run(scalars + columns)))
+        if "median" in sweep.kinds:
+            return list(map(float, sweep.run(scalars + [np.asarray(column, dtype=float) for column in columns])))
+        reducer = _reduce_chunks if is_lazy(columns[0]) else _reduce_in_threads
+        return list(map(float, reducer(sweep, scalars, columns)))
+
+    def _reduce_precisely(self, sweep: Sweep, scalars: list[Any], columns: list[Any], arithmetic: Arrays) -> list[Any]:
+        if self.length * len(sweep.steps.steps) > PRECISE_OPERATIONS:
+            return list(map(arithmetic.number, self.reduce(sweep, list(map(float, scalars)), FLOATS)))
+        exact = np.frompyfunc(arithmetic.number, 1, 1)
+        return sweep.run(scalars + [exact(np.asarray(column, dtype=float)) for column in columns], arithmetic)
+
+
+def _combined(sweep: Sweep, parts: Iterable[list[Any]]) -> list[Any]:
+    def combine(left: list[Any], right: list[Any]) -> list[Any]:
+        return [_COMBINE[kind](a, b) for kind, a, b in zip(sweep.kinds, left, right, strict=True)]
+
+    return reduce(combine, parts)
+
+
+def _reduce_blocks(sweep: Sweep, scalars: list[Any], columns: list[Any]) -> list[Any]:
+    length = len(columns[0])
+    scratch = np.empty((sweep.size - sweep.results.stop, min(length, BLOCK)))
+
+    def block(start: int) -> list[Any]:
+        parts = [np.asarray(column[start : start + BLOCK], dtype=float) for column in columns]
+        return sweep.run_in(list(scratch[:, : len(parts[0])]), scalars + parts)
+
+    with np.errstate(all="ignore"):
+        return _combined(sweep, map(block, range(0, length, BLOCK)))
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """One for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(_THREADS, thread_name_prefix="symlik")
+
+
+def _reduce_in_threads(sweep: Sweep, scalars: list[Any], columns: list[Any]) -> list[Any]:
+    length = len(columns[0])
+    share = max(2 * BLOCK, -(-length // _THREADS))
+    first, *others = ([column[start : start + share] for column in columns] for start in range(0, length, share))
+    futures = [_pool(os.getpid()).submit(_reduce_blocks, sweep, scalars, part) for part in others]
+    return _combined(sweep, [_reduce_blocks(sweep, scalars, first), *(future.result() for future in futures)])
+
+
+def _reduce_chunks(sweep: Sweep, scalars: list[Any], columns: list[Any]) -> list[Any]:
+    import dask
+
+    job = dask.delayed((sweep, scalars), traverse=False)
+    chunks = zip(columns[0].chunks[0], *(column.to_delayed() for column in columns), strict=True)
+    tasks = [dask.delayed(_reduce_chunk)(job, *parts) for length, *parts in chunks if length]
+    return _combined(sweep, dask.compute(*tasks))
+
+
+def _reduce_chunk(job: tuple[Sweep, list[Any]], *columns: Any) -> list[Any]:
+    return _reduce_blocks(*job, list(columns))
+
+
+def _reduce_batch(sweep: Sweep, scalars: list[Any], columns: list[Any]) -> list[Any]:
+    """Scalars that are arrays give one value to each member of a batch, and so do columns of two dimensions."""
+    inputs = [value[:, None] if isinstance(value, np.ndarray) and value.ndim else value for value in scalars] + columns
+    batched = [isinstance(value, np.ndarray) and value.ndim == 2 for value in inputs]
+    members = max((len(value) for value, varies in zip(inputs, batched, strict=True) if varies), default=1)
+    share = max(1, _BATCH_BLOCK // columns[0].shape[-1])
+    if members <= share:
+        return sweep.run(inputs)
+    parts = [
+        sweep.run([value[at : at + share] if varies else value for value, varies in zip(inputs, batched, strict=True)])
+        for at in range(0, members, share)
+    ]
+    return [np.concatenate(values) if np.ndim(values[0]) else values[0] for values in zip(*parts, strict=True)]

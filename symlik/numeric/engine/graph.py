@@ -1,0 +1,163 @@
+"""Expression graphs: equal subexpressions are one node, and nothing is rearranged behind a stable form's back."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from fractions import Fraction
+from hashlib import blake2b
+from typing import Any
+
+REDUCTIONS = frozenset({"sum", "smallest", "largest", "median"})
+
+
+class Node:
+    """An operation on other nodes, or a leaf: a number, a `parameter`, a `column`, its `first` row, a `constant`."""
+
+    __slots__ = ("args", "detail", "key", "op", "parameters", "passes", "per_row")
+    __array_ufunc__ = None
+
+    def __init__(self, op: str, *args: "Node", detail: Any = None) -> None:
+        self.op, self.args, self.detail = op, args, detail
+        # A digest, unlike hash(), is the same in every process, and so is every order that rests on it.
+        digest = blake2b(repr((op, detail, [arg.key for arg in args])).encode(), digest_size=7).digest()
+        self.key: int = int.from_bytes(digest)
+        self.per_row: bool = op == "column" or (op not in REDUCTIONS and any(arg.per_row for arg in args))
+        self.passes: int = max((arg.passes for arg in args), default=0) + (op in REDUCTIONS)
+        own = frozenset([detail] if op == "parameter" else [])
+        self.parameters: frozenset[str] = own.union(*(arg.parameters for arg in args))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return self.key
+
+    def __add__(self, other: "Operand") -> "Node":
+        return _add(self, as_node(other))
+
+    def __mul__(self, other: "Operand") -> "Node":
+        return _multiply(self, as_node(other))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> "Node":
+        return self * -1
+
+    def __sub__(self, other: "Operand") -> "Node":
+        return self + -as_node(other)
+
+    def __rsub__(self, other: "Operand") -> "Node":
+        return -self + other
+
+    def __truediv__(self, other: "Operand") -> "Node":
+        return self * as_node(other) ** -1
+
+    def __pow__(self, exponent: int | Fraction) -> "Node":
+        if exponent in (0, 1):
+            return self if exponent else ONE
+        if exponent.denominator == 1 and self.op == "number" and self.detail:
+            return number(self.detail ** int(exponent))
+        if exponent.denominator == 1 and self.op == "power" and self.args[1].op == "number":
+            return self.args[0] ** (self.args[1].detail * exponent)
+        return Node("power", self, number(exponent))
+
+    @property
+    def negated(self) -> "Node | None":
+        """The node of which this one is the negative, if it is written so."""
+        return self.args[1] if self.op == "multiply" and self.args[0] == MINUS_ONE else None
+
+
+Operand = Node | int | Fraction
+
+
+def number(value: int | float | Fraction) -> Node:
+    return Node("number", detail=value if abs(value) == float("inf") else Fraction(value))
+
+
+def as_node(value: Operand) -> Node:
+    return value if isinstance(value, Node) else number(value)
+
+
+def column(name: str) -> Node:
+    return Node("column", detail=name)
+
+
+def parameter(name: str) -> Node:
+    return Node("parameter", detail=name)
+
+
+def constant(name: str) -> Node:
+    return Node("constant", detail=name)
+
+
+ZERO, ONE, MINUS_ONE = number(0), number(1), number(-1)
+COUNT = Node("count")
+"""The number of rows."""
+
+
+def _ordered(a: Node, b: Node) -> tuple[Node, Node]:
+    return (a, b) if (a.op != "number", a.key) <= (b.op != "number", b.key) else (b, a)
+
+
+def _add(a: Node, b: Node) -> Node:
+    a, b = _ordered(a, b)
+    if b.op == "number":
+        return number(a.detail + b.detail)
+    if a.negated == b or b.negated == a:
+        return ZERO
+    return b if a == ZERO else Node("add", a, b)
+
+
+def _multiply(a: Node, b: Node) -> Node:
+    a, b = _ordered(a, b)
+    if a in (ZERO, ONE):
+        return b if a == ONE else ZERO
+    if b.op == "number":
+        return number(a.detail * b.detail)
+    if a.op == "number" and b.op == "multiply" and b.args[0].op == "number":
+        return a * b.args[0] * b.args[1]
+    if a.per_row != b.per_row:
+        # Gather the scalars, so that the rows are multiplied once.
+        scalar, rows = (b, a) if a.per_row else (a, b)
+        if rows.op == "multiply" and rows.args[0].per_row != rows.args[1].per_row:
+            inner, rest = sorted(rows.args, key=lambda arg: arg.per_row)
+            return scalar * inner * rest
+    return a**2 if a == b else Node("multiply", a, b)
+
+
+def times(a: Node, b: Node) -> Node:
+    """A product that is zero when either factor is, even if the other is infinite."""
+    return a * b if "number" in (a.op, b.op) else Node("times", *_ordered(a, b))
+
+
+def exp(u: Node) -> Node:
+    return ONE if u == ZERO else u.args[0] if u.op == "log" else Node("exp", u)
+
+
+def log(u: Node) -> Node:
+    return ZERO if u == ONE else u.args[0] if u.op == "exp" else Node("log", u)
+
+
+def add_all(terms: Iterable[Node]) -> Node:
+    """The sum, scalars first, so that they cost one operation on the rows between them."""
+    return sum(sorted(terms, key=lambda term: (term.per_row, term.per_row and bool(term.parameters))), ZERO)
+
+
+def walk(roots: Iterable[Node], children: Callable[[Node], Iterable[Node]] = lambda node: node.args) -> Iterator[Node]:
+    """Every node once, after its children."""
+    seen: set[Node] = set()
+    stack = [(root, False) for root in reversed(list(roots))]
+    while stack:
+        node, ready = stack.pop()
+        if ready:
+            yield node
+        elif node not in seen:
+            seen.add(node)
+            stack.append((node, True))
+            stack.extend((child, False) for child in reversed(list(children(node))))
+
+
+def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
+    made: dict[Node, Node] = {}
+    for node in walk([root]):
+        args = tuple(made[arg] for arg in node.args)
+        made[node] = replacements.get(node) or (node if args == node.args else Node(node.op, *args, detail=node.detail))
+    return made[root]

@@ -1,0 +1,136 @@
+"""Stable special functions. Exported modules copy the ones they use, so these need only NumPy and SciPy."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+
+def times(a: Any, b: Any) -> Any:
+    """A product in which zero wins, so that 0·log 0 = 0."""
+    product = np.multiply(a, b)
+    return np.where((a == 0) | (b == 0), 0.0, product) if np.isnan(product).any() else product
+
+
+def positive(u: Any) -> Any:
+    return np.greater(u, 0) * 1.0
+
+
+def nonnegative(u: Any) -> Any:
+    return np.greater_equal(u, 0) * 1.0
+
+
+def is_zero(u: Any) -> Any:
+    return np.equal(u, 0) * 1.0
+
+
+def softplus(u: Any) -> Any:
+    """log(1 + exp(u))."""
+    return np.maximum(u, 0.0) + np.log1p(np.exp(-np.abs(u)))
+
+
+def log_add_exp(a: Any, b: Any) -> Any:
+    """log(exp(a) + exp(b))."""
+    return np.maximum(a, b) + np.log1p(np.exp(np.fmin(-np.abs(a - b), 0.0)))
+
+
+def log1m_exp(u: Any) -> Any:
+    """log(1 - exp(u))."""
+    return np.where(u > -0.7, np.log(-np.expm1(u)), np.log1p(-np.exp(u)))
+
+
+def log1p_ratio(order: Any, u: Any) -> Any:
+    """A derivative of log(1 + u)/u, by its series near the removable singularity at 0."""
+    order, u = int(order), np.asarray(u, dtype=float)
+    value = np.array(np.log1p(u) / u)
+    for k in range(1, order + 1):
+        value = np.array((special.gamma(k) * (-1) ** (k - 1) / (1 + u) ** k - k * value) / u)
+    near = np.abs(u) < (0.03 if order else 1e-300)
+    powers = np.arange(order + 12, order - 1, -1)
+    value[near] = np.polyval((-1.0) ** powers * special.poch(powers - order + 1, order) / (powers + 1), u[near])
+    return value
+
+
+def expm1_ratio(order: Any, u: Any) -> Any:
+    """A derivative of (exp(u) - 1)/u, by its series near the removable singularity at 0."""
+    order, u = int(order), np.asarray(u, dtype=float)
+    value = np.array(np.expm1(u) / u)
+    for k in range(1, order + 1):
+        value = np.array((np.exp(u) - k * value) / u)
+    near = np.abs(u) < (0.1 if order else 1e-300)
+    powers = np.arange(10, -1, -1)
+    value[near] = np.polyval(1 / (special.gamma(powers + 1) * (powers + order + 1)), u[near])
+    return value
+
+
+def trigamma(a: Any) -> Any:
+    """ψ′(a), by recurrence and Stirling's series, which on long arrays is several times faster than SciPy's zeta."""
+    if np.size(a) < 200 or np.min(a) <= 0:
+        return special.zeta(2, a)
+    r = 1 / (a + 10)
+    series = np.polyval([7 / 6, -691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6, 1], r * r)
+    return r * (series + r / 2) + sum(1 / (a + k) ** 2 for k in range(10))
+
+
+def polygamma(order: Any, a: Any) -> Any:
+    return (-1) ** (order + 1) * special.gamma(order + 1) * special.zeta(order + 1, a)
+
+
+def zeta_above_one(excess: Any, offset: Any) -> Any:
+    return special.zeta(1 + excess, offset)
+
+
+def log_ive(order: Any, z: Any) -> Any:
+    """log(exp(-z)·I(order, z)); the ends of the range come from the first terms of its two expansions."""
+    scaled = special.ive(order, z)
+    small = special.xlogy(order, z / 2) - special.gammaln(order + 1) + np.log1p(z * z / (4 * order + 4)) - z
+    large = -np.log(2 * np.pi * z) / 2 + np.log1p((1 - 4 * order**2) / (8 * z))
+    return np.where(z > 1e9, large, np.where(scaled == 0, small, np.log(scaled)))
+
+
+def log_kve(order: Any, z: Any) -> Any:
+    """log(exp(z)·K(order, z))."""
+    return np.log(special.kve(order, z))
+
+
+def log_upper_gamma(a: Any, z: Any) -> Any:
+    """The log of the regularised upper incomplete gamma function, by a continued fraction where that underflows."""
+    value = np.log(special.gammaincc(a, z))
+    if np.all(value > -600):
+        return value
+    fraction = z + 41 - a
+    for k in range(20, 0, -1):
+        fraction = z + 2 * k - 1 - a - k * (k - a) / fraction
+    return np.where(value > -600, value, a * np.log(z) - z - special.gammaln(a) - np.log(fraction))
+
+
+def log_lower_gamma(a: Any, z: Any) -> Any:
+    """The log of the regularised lower incomplete gamma function, by Kummer's series where that underflows."""
+    value = np.log(special.gammainc(a, z))
+    if np.all(value > -600):
+        return value
+    series = special.hyp1f1(1, a + 1, np.where(value < -600, z, 0.0))
+    return np.where(value > -600, value, a * np.log(z) - z - special.gammaln(a + 1) + np.log(series))
+
+
+def lambert_w(z: Any, branch: Any) -> Any:
+    value = special.lambertw(z, int(branch))
+    return np.where(value.imag == 0, value.real, np.nan)
+
+
+def partial(function: Callable[..., Any], orders: tuple[int, ...], least: float, *arguments: Any) -> Any:
+    """A partial derivative that has no closed form, by sixth-order differences on a scale of at least `least`."""
+    index = next((i for i, order in enumerate(orders) if order), None)
+    if index is None:
+        return function(*arguments)
+    order, size = min(orders[index], 2), np.abs(arguments[index])
+    weights = (-3, 27, -135, 0, 135, -27, 3) if order == 1 else (2, -27, 270, -490, 270, -27, 2)
+    step = np.maximum(np.minimum(size, np.sqrt(size)), least) / 100
+    remaining = (*orders[:index], orders[index] - order, *orders[index + 1 :])
+    total = 0.0
+    for offset, weight in enumerate(weights, -3):
+        if weight:
+            moved = (*arguments[:index], arguments[index] + offset * step, *arguments[index + 1 :])
+            total = total + weight * partial(function, remaining, least, *moved)
+    return total / (180 * step**order)

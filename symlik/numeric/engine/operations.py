@@ -1,0 +1,208 @@
+"""The operations of a graph: each on arrays, on floats and at high precision, with its derivatives."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from symlik.numeric.engine import kernels
+from symlik.numeric.engine.graph import ONE, ZERO, Node, add_all, exp, log, number, times, walk
+
+Slope = Callable[..., Node] | None
+HALF = Fraction(1, 2)
+_ROOT_PI = number(Fraction("1.7724538509055160272981674833411451827975494561223871282138077899"))
+ROOT_TWO = number(Fraction("1.4142135623730950488016887242096980785696718753769480731766797380"))
+
+
+@dataclass(frozen=True)
+class Operation:
+    array: Callable[..., Any]
+    precise: str | Callable[..., Any]
+    """The name of an mpmath function, or a function of an mpmath context and the arguments."""
+    slopes: tuple[Slope, ...] = ()
+    """For each argument, the derivative as a function of the node and its arguments; None takes differences."""
+    scalar: Callable[..., float] | None = None
+    least_step: float = 0.0
+
+
+def _flat(*_: Node) -> Node:
+    return ZERO
+
+
+def _ratio(mp: Any, order: Any, u: Any, numerator: Callable[[Any], Any]) -> Any:
+    return mp.diff(lambda v: numerator(v) / v if v else mp.one, u, int(order))
+
+
+def _next_order(f: Node, order: Node, u: Node) -> Node:
+    return Node(f.op, order + 1, u)
+
+
+def _gamma_hazard(f: Node, a: Node, z: Node) -> Node:
+    return exp((a - 1) * log(z) - z - Node("loggamma", a) - f)
+
+
+def _beta_density(_: Node, a: Node, b: Node, z: Node) -> Node:
+    scale = Node("loggamma", a + b) - Node("loggamma", a) - Node("loggamma", b)
+    return exp(scale + (a - 1) * log(z) + (b - 1) * Node("log1p", -z))
+
+
+def _power_slope(_: Node, base: Node, exponent: Node) -> Node:
+    return exponent * (base ** (exponent.detail - 1) if exponent.op == "number" else Node("power", base, exponent - 1))
+
+
+def _larger(_: Node, a: Node, b: Node) -> Node:
+    return (1 + Node("sign", a - b)) / 2
+
+
+def _smaller(f: Node, a: Node, b: Node) -> Node:
+    return _larger(f, b, a)
+
+
+_PRODUCT = (lambda f, a, b: b, lambda f, a, b: a)
+
+OPERATIONS: dict[str, Operation] = {
+    "add": Operation(np.add, lambda mp, a, b: a + b, (lambda *_: ONE, lambda *_: ONE), operator.add),
+    "multiply": Operation(np.multiply, lambda mp, a, b: a * b, _PRODUCT, operator.mul),
+    "times": Operation(kernels.times, lambda mp, a, b: a and b and a * b, _PRODUCT, lambda a, b: a and b and a * b),
+    "power": Operation(np.power, "power", (_power_slope, lambda f, a, b: f * log(a)), math.pow),
+    # These six stand only in programs, as cheaper spellings of the three above.
+    "subtract": Operation(np.subtract, lambda mp, a, b: a - b, scalar=operator.sub),
+    "divide": Operation(np.divide, lambda mp, a, b: a / b, scalar=operator.truediv),
+    "negative": Operation(np.negative, lambda mp, a: -a, scalar=operator.neg),
+    "square": Operation(np.square, lambda mp, a: a * a, scalar=lambda a: a * a),
+    "reciprocal": Operation(np.reciprocal, lambda mp, a: 1 / a, scalar=lambda a: 1 / a),
+    "sqrt": Operation(np.sqrt, "sqrt", scalar=math.sqrt),
+    "exp": Operation(np.exp, "exp", (lambda f, u: f,), math.exp),
+    "expm1": Operation(np.expm1, "expm1", (lambda f, u: exp(u),), math.expm1),
+    "log": Operation(np.log, "log", (lambda f, u: u**-1,), math.log),
+    "log1p": Operation(np.log1p, "log1p", (lambda f, u: (1 + u) ** -1,), math.log1p),
+    "softplus": Operation(kernels.softplus, lambda mp, u: mp.log1p(mp.exp(u)), (lambda f, u: exp(u - f),)),
+    "log_add_exp": Operation(
+        kernels.log_add_exp,
+        lambda mp, a, b: mp.log(mp.exp(a) + mp.exp(b)),
+        (lambda f, a, b: exp(a - f), lambda f, a, b: exp(b - f)),
+    ),
+    "log1m_exp": Operation(kernels.log1m_exp, lambda mp, u: mp.log(-mp.expm1(u)), (lambda f, u: -exp(u - f),)),
+    "log1p_ratio": Operation(kernels.log1p_ratio, lambda mp, k, u: _ratio(mp, k, u, mp.log1p), (_flat, _next_order)),
+    "expm1_ratio": Operation(kernels.expm1_ratio, lambda mp, k, u: _ratio(mp, k, u, mp.expm1), (_flat, _next_order)),
+    "Abs": Operation(np.abs, "fabs", (lambda f, u: Node("sign", u),), abs),
+    "sign": Operation(np.sign, "sign", (_flat,)),
+    "floor": Operation(np.floor, "floor", (_flat,)),
+    "ceiling": Operation(np.ceil, "ceil", (_flat,)),
+    "Max": Operation(np.maximum, lambda mp, a, b: max(a, b), (_larger, _smaller)),
+    "Min": Operation(np.minimum, lambda mp, a, b: min(a, b), (_smaller, _larger)),
+    "positive": Operation(kernels.positive, lambda mp, u: mp.mpf(int(u > 0)), (_flat,)),
+    "nonnegative": Operation(kernels.nonnegative, lambda mp, u: mp.mpf(int(u >= 0)), (_flat,)),
+    "is_zero": Operation(kernels.is_zero, lambda mp, u: mp.mpf(int(u == 0)), (_flat,)),
+    "sin": Operation(np.sin, "sin", (lambda f, u: Node("cos", u),), math.sin),
+    "cos": Operation(np.cos, "cos", (lambda f, u: -Node("sin", u),), math.cos),
+    "tan": Operation(np.tan, "tan", (lambda f, u: 1 + f**2,), math.tan),
+    "asin": Operation(np.arcsin, "asin", (lambda f, u: (1 - u**2) ** -HALF,)),
+    "acos": Operation(np.arccos, "acos", (lambda f, u: -((1 - u**2) ** -HALF),)),
+    "atan": Operation(np.arctan, "atan", (lambda f, u: (1 + u**2) ** -1,), math.atan),
+    "atan2": Operation(np.arctan2, "atan2", (lambda f, y, x: x / (x**2 + y**2), lambda f, y, x: -y / (x**2 + y**2))),
+    "sinh": Operation(np.sinh, "sinh", (lambda f, u: Node("cosh", u),)),
+    "cosh": Operation(np.cosh, "cosh", (lambda f, u: Node("sinh", u),)),
+    "tanh": Operation(np.tanh, "tanh", (lambda f, u: Node("cosh", u) ** -2,)),
+    "asinh": Operation(np.arcsinh, "asinh", (lambda f, u: (1 + u**2) ** -HALF,)),
+    "acosh": Operation(np.arccosh, "acosh", (lambda f, u: (u**2 - 1) ** -HALF,)),
+    "atanh": Operation(np.arctanh, "atanh", (lambda f, u: (1 - u**2) ** -1,)),
+    "erf": Operation(special.erf, "erf", (lambda f, u: 2 * exp(-(u**2)) / _ROOT_PI,), math.erf),
+    "erfc": Operation(special.erfc, "erfc", (lambda f, u: -2 * exp(-(u**2)) / _ROOT_PI,), math.erfc),
+    "erfi": Operation(special.erfi, "erfi", (lambda f, u: 2 * exp(u**2) / _ROOT_PI,)),
+    "erfinv": Operation(special.erfinv, "erfinv", (lambda f, u: exp(f**2) * _ROOT_PI / 2,)),
+    "log_ndtr": Operation(
+        special.log_ndtr,
+        lambda mp, u: mp.log1p(-mp.ncdf(-u)) if u > 0 else mp.log(mp.ncdf(u)),
+        (lambda f, u: exp(-(u**2) / 2 - f) / (_ROOT_PI * ROOT_TWO),),
+    ),
+    "gamma": Operation(special.gamma, "gamma", (lambda f, a: f * Node("digamma", a),)),
+    "loggamma": Operation(special.gammaln, lambda mp, a: mp.re(mp.loggamma(a)), (lambda f, a: Node("digamma", a),)),
+    "digamma": Operation(special.digamma, "digamma", (lambda f, a: Node("trigamma", a),)),
+    "trigamma": Operation(
+        kernels.trigamma,
+        lambda mp, a: mp.psi(1, a),
+        (lambda f, a: Node("polygamma", number(2), a),),
+        lambda a: float(special.zeta(2.0, a)),
+    ),
+    "polygamma": Operation(kernels.polygamma, lambda mp, k, a: mp.psi(int(k), a), (_flat, _next_order)),
+    "zeta_above_one": Operation(
+        kernels.zeta_above_one,
+        lambda mp, t, q: mp.zeta(1 + t, q),
+        (None, lambda f, t, q: -(1 + t) * Node(f.op, t + 1, q)),
+    ),
+    "log_ive": Operation(
+        kernels.log_ive,
+        lambda mp, v, z: mp.log(mp.besseli(v, z)) - z,
+        (None, lambda f, v, z: exp(Node(f.op, v + 1, z) - f) - 1 + v / z),
+        least_step=1.0,
+    ),
+    "log_kve": Operation(
+        kernels.log_kve,
+        lambda mp, v, z: mp.log(mp.besselk(v, z)) + z,
+        (None, lambda f, v, z: 1 - exp(Node(f.op, v + 1, z) - f) + v / z),
+        least_step=1.0,
+    ),
+    "log_upper_gamma": Operation(
+        kernels.log_upper_gamma,
+        lambda mp, a, z: mp.log(mp.gammainc(a, z, regularized=True)),
+        (None, lambda f, a, z: -_gamma_hazard(f, a, z)),
+    ),
+    "log_lower_gamma": Operation(
+        kernels.log_lower_gamma, lambda mp, a, z: mp.log(mp.gammainc(a, 0, z, regularized=True)), (None, _gamma_hazard)
+    ),
+    "betainc": Operation(
+        special.betainc, lambda mp, a, b, z: mp.betainc(a, b, 0, z, regularized=True), (None, None, _beta_density)
+    ),
+    "Ei": Operation(special.expi, "ei", (lambda f, u: exp(u) / u,)),
+    "besselj": Operation(special.jv, "besselj", (None, None), least_step=1.0),
+    "hyp0f1": Operation(special.hyp0f1, "hyp0f1", (None, lambda f, b, z: Node(f.op, b + 1, z) / b)),
+    "hyp1f1": Operation(special.hyp1f1, "hyp1f1", (None, None, lambda f, a, b, z: Node(f.op, a + 1, b + 1, z) * a / b)),
+    "hyp2f1": Operation(
+        special.hyp2f1,
+        "hyp2f1",
+        (None, None, None, lambda f, a, b, c, z: Node(f.op, a + 1, b + 1, c + 1, z) * a * b / c),
+    ),
+    "lambert_w": Operation(
+        kernels.lambert_w, lambda mp, z, k: mp.lambertw(z, int(k)), (lambda f, z, k: exp(-f) / (1 + f), _flat)
+    ),
+}
+
+
+def _slope(node: Node, index: int) -> Node:
+    """The derivative of a node in one of its arguments. A `detail` on an operation counts differences taken."""
+    rule = None if node.detail else OPERATIONS[node.op].slopes[index]
+    if rule:
+        return rule(node, *node.args)
+    orders = node.detail or (0,) * len(node.args)
+    return Node(node.op, *node.args, detail=tuple(order + (i == index) for i, order in enumerate(orders)))
+
+
+def derivatives(roots: Iterable[Node], name: str) -> list[Node]:
+    """The derivative of each root in one parameter. The roots hold no reduction that depends on it."""
+    roots = list(roots)
+    found: dict[Node, Node] = {}
+    for node in walk(roots, lambda node: node.args if name in node.parameters else ()):
+        if name not in node.parameters or node.op == "parameter":
+            found[node] = ONE if name in node.parameters else ZERO
+            continue
+        product = times if node.op == "times" else operator.mul
+        moving = [index for index, arg in enumerate(node.args) if found[arg] != ZERO]
+        found[node] = add_all(product(_slope(node, index), found[node.args[index]]) for index in moving)
+    return [found[root] for root in roots]
+
+
+def expansion(value: Node, names: Iterable[str]) -> list[Node]:
+    """The value, its gradient, then the lower triangle of its Hessian row by row."""
+    names = list(names)
+    gradient = [derivatives([value], name)[0] for name in names]
+    return [
+        value,
+        *gradient,
+        *(entry for i, name in enumerate(names) for entry in derivatives(gradient[: i + 1], name)),
+    ]

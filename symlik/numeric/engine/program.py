@@ -1,0 +1,173 @@
+"""A graph as a list of calls: scalar steps, and between them sweeps that reduce the rows to scalars."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, NamedTuple, Protocol
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from symlik.numeric.engine.arithmetic import ARRAYS, FLOATS, Arrays, Function, Orders
+from symlik.numeric.engine.graph import REDUCTIONS, Node, walk
+
+_POWERS = {2: "square", -1: "reciprocal", Fraction(1, 2): "sqrt"}
+Call = tuple[Function, int, int, int, tuple[int, ...]]
+
+
+def spelling(node: Node) -> tuple[str, tuple[Node, ...]]:
+    """The cheapest single call that computes a node."""
+    if node.negated:
+        return "negative", (node.negated,)
+    if node.op == "power" and node.args[1].op == "number" and node.args[1].detail in _POWERS:
+        return _POWERS[node.args[1].detail], node.args[:1]
+    if node.op == "sum":
+        op, args = spelling(node.args[0])
+        if op in ("multiply", "square") and all(arg.per_row for arg in args):
+            return "dot", (args[0], args[-1])
+    if node.op in ("add", "multiply"):
+        for a, b in (node.args, node.args[::-1]):
+            if node.op == "add" and b.negated:
+                return "subtract", (a, b.negated)
+            if node.op == "multiply" and not node.per_row and spelling(b)[0] == "reciprocal":
+                return "divide", (a, b.args[0])
+    return node.op, node.args
+
+
+class Step(NamedTuple):
+    op: str
+    orders: Orders
+    out: int
+    args: tuple[int, ...]
+
+
+@dataclass
+class Steps:
+    """Steps, and the calls that they come to in each arithmetic."""
+
+    steps: list[Step] = field(default_factory=list)
+    _calls: WeakKeyDictionary[Arrays, list[Call]] = field(default_factory=WeakKeyDictionary)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Steps, (self.steps,)
+
+    def calls(self, arithmetic: Arrays) -> list[Call]:
+        """Each is (function, out, a, b, rest): b is -1 for one argument, and `rest` holds all of three or more."""
+        calls = self._calls.get(arithmetic)
+        if calls is None:
+            calls = self._calls[arithmetic] = [
+                (arithmetic.function(op, orders), out, args[0], args[1] if len(args) == 2 else -1, args[1:] and args)
+                for op, orders, out, args in self.steps
+            ]
+        return calls
+
+    def run(self, slots: list[Any], arithmetic: Arrays) -> None:
+        for function, out, a, b, rest in self.calls(arithmetic):
+            if b >= 0:
+                slots[out] = function(slots[a], slots[b])
+            elif rest:
+                slots[out] = function(*[slots[index] for index in rest])
+            else:
+                slots[out] = function(slots[a])
+
+
+class Sweep:
+    """One pass over the rows. Its registers hold scalars, then columns, then results, then reused scratch."""
+
+    def __init__(self, reductions: Sequence[Node]) -> None:
+        def inside(node: Node) -> tuple[Node, ...]:
+            return spelling(node)[1] if node.per_row or node in wanted else ()
+
+        wanted = set(reductions)
+        nodes = list(walk(reductions, inside))
+        self.scalars = [node for node in nodes if not node.per_row and node not in wanted]
+        columns = [node for node in nodes if node.op == "column"]
+        self.columns: list[str] = [node.detail for node in columns]
+        self.kinds = [node.op for node in reductions]
+        register = {node: index for index, node in enumerate([*self.scalars, *columns, *reductions])}
+        self.results = slice(len(register) - len(reductions), len(register))
+        self.size, self.steps = len(register), Steps()
+        uses, spare = Counter(arg for node in nodes for arg in inside(node)), list[int]()
+        for node in filter(inside, nodes):
+            op, args = spelling(node)
+            for arg in args:
+                uses[arg] -= 1
+                if not uses[arg] and register[arg] >= self.results.stop:
+                    spare.append(register[arg])
+            if node not in wanted:
+                register[node] = spare.pop() if spare else self.size
+                self.size = max(self.size, register[node] + 1)
+            self.steps.steps.append(Step(op, node.detail, register[node], tuple(register[arg] for arg in args)))
+
+    def run(self, inputs: list[Any], arithmetic: Arrays = ARRAYS) -> list[Any]:
+        registers = inputs + [None] * (self.size - len(inputs))
+        self.steps.run(registers, arithmetic)
+        return registers[self.results]
+
+    def run_in(self, buffers: Sequence[Any], inputs: list[Any]) -> list[Any]:
+        """The same, writing into one buffer for each scratch register, so that the work stays in the cache."""
+        registers, scratch = inputs + [None] * (self.size - len(inputs)), self.results.stop
+        for function, out, a, _, rest in self.steps.calls(ARRAYS):
+            args = [registers[index] for index in rest or (a,)]
+            in_place = out >= scratch and isinstance(function, np.ufunc)
+            registers[out] = function(*args, buffers[out - scratch]) if in_place else function(*args)
+        return registers[self.results]
+
+
+class Rows(Protocol):
+    def reduce(self, sweep: Sweep, scalars: list[Any], arithmetic: Arrays) -> list[Any]: ...
+
+
+class Program:
+    """Computes `outputs` from the values of `inputs`, which may be any nodes, and from rows if it has reductions."""
+
+    def __init__(self, outputs: Sequence[Node], inputs: Sequence[Node]) -> None:
+        slot = {node: index for index, node in enumerate(inputs)}
+        nodes = [node for node in walk(outputs, lambda n: () if n in slot else spelling(n)[1]) if node not in slot]
+        stage = dict.fromkeys(inputs, 0)
+        for node in nodes:
+            stage[node] = max((stage[arg] for arg in spelling(node)[1]), default=0) + (node.op in REDUCTIONS)
+        swept = {node for node in nodes if node.per_row} if any(stage.values()) else set()
+        kept = [node for node in nodes if node not in swept]
+        slot |= {node: index for index, node in enumerate(kept, len(inputs))}
+        self._numbers = [node.detail if node.op == "number" else 0 for node in kept]
+        self._floats = [float(value) for value in self._numbers]
+        self._outputs = [slot[node] for node in outputs]
+        self.stages: list[tuple[Sweep | None, list[int], list[int], Steps]] = []
+        for level in range(max(stage.values(), default=0) + 1):
+            here = [node for node in kept if stage[node] == level and node.op != "number"]
+            reductions = [node for node in here if node.op in REDUCTIONS]
+            sweep = Sweep(reductions) if reductions else None
+            steps = [_step(node, slot) for node in here if node.op not in REDUCTIONS]
+            reads = [slot[node] for node in sweep.scalars] if sweep else []
+            self.stages.append((sweep, reads, [slot[node] for node in reductions], Steps(steps)))
+
+    @property
+    def row_cost(self) -> int:
+        """Operations on each row in one run."""
+        return sum(len(sweep.steps.steps) for sweep, *_ in self.stages if sweep)
+
+    def run(self, inputs: list[Any], rows: Rows | None = None, arithmetic: Arrays = FLOATS) -> list[Any]:
+        plain = arithmetic is FLOATS or arithmetic is ARRAYS
+        slots = inputs + (self._floats if plain else [arithmetic.number(value) for value in self._numbers])
+        for sweep, reads, writes, steps in self.stages:
+            if sweep and rows:
+                for index, value in zip(writes, rows.reduce(sweep, [slots[i] for i in reads], arithmetic), strict=True):
+                    slots[index] = value
+            try:
+                steps.run(slots, arithmetic)
+            except (ArithmeticError, ValueError):
+                if arithmetic is not FLOATS:
+                    raise
+                slots = [np.float64(value) for value in slots]
+                steps.run(slots, ARRAYS)
+                slots = [float(value) for value in slots]
+        return [slots[index] for index in self._outputs]
+
+
+def _step(node: Node, slot: dict[Node, int]) -> Step:
+    op, args = spelling(node)
+    if not args:
+        raise KeyError(f"no value for the {node.op} {node.detail}")
+    return Step(op, node.detail, slot[node], tuple(slot[arg] for arg in args))

@@ -1,0 +1,281 @@
+"""From SymPy to a graph, choosing for each logarithm and exponential the form that keeps its digits."""
+
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from functools import cache, reduce
+
+import sympy as sp
+
+from symlik.algebra.region import Region
+from symlik.errors import ModelError
+from symlik.notation.symbols import Indicator
+from symlik.numeric.engine.arithmetic import PRECISE_DIGITS
+from symlik.numeric.engine.graph import ONE, ZERO, Node, add_all, exp, log, number, times
+from symlik.numeric.engine.operations import OPERATIONS
+
+_THROUGH_LOGS = (sp.besseli, sp.besselk, sp.beta, sp.binomial, sp.factorial, sp.lowergamma, sp.uppergamma)
+_RECIPROCALS = {sp.sec: sp.cos, sp.csc: sp.sin, sp.cot: sp.tan, sp.sech: sp.cosh, sp.csch: sp.sinh, sp.coth: sp.tanh}
+_AS_GAMMAS = (sp.beta, sp.binomial, sp.factorial, sp.RisingFactorial, sp.FallingFactorial)
+
+
+class Translator:
+    def __init__(
+        self,
+        leaves: Mapping[sp.Basic, Node],
+        region: Region,
+        *,
+        softness: Node | None = None,
+        other: Callable[[sp.Basic], Node | None] = lambda _: None,
+    ) -> None:
+        """With a `softness`, corners that move with a parameter are rounded off over that width."""
+        self._leaves, self._region, self._softness, self._other = leaves, region, softness, other
+        self.node, self.log_of = cache(self._node), cache(self._log_of)
+
+    def _node(self, expr: sp.Basic) -> Node:
+        if found := self._leaves.get(expr) or self._other(expr):
+            return found
+        if isinstance(expr, Indicator):
+            return self._truth(expr.args[0])
+        if expr.is_number:
+            return _number(expr)
+        if expr.is_Add:
+            return self._sum(expr)
+        if expr.is_Mul or expr.is_Pow or isinstance(expr, sp.exp):
+            return self._product(expr)
+        if isinstance(expr, sp.Piecewise):
+            rest = ZERO
+            for value, condition in reversed(expr.args):
+                rest = times(self._truth(condition), self.node(value)) + times(1 - self._truth(condition), rest)
+            return rest
+        return self._function(expr)
+
+    def _sum(self, expr: sp.Expr) -> Node:
+        offset, rest = expr.as_coeff_Add()
+        if offset and self._is_exponential(rest / -offset):
+            return -_number(offset) * Node("expm1", self.log_of(rest / -offset))
+        return add_all(map(self.node, expr.args))
+
+    def _is_exponential(self, expr: sp.Expr) -> bool:
+        if expr.is_Pow:
+            return not expr.exp.is_number and self._positive(expr.base)
+        return isinstance(expr, sp.exp) or (expr.is_Mul and all(map(self._is_exponential, expr.args)))
+
+    def _positive(self, expr: sp.Expr) -> bool:
+        return bool(self._region.nonnegative(expr))
+
+    def _product(self, expr: sp.Expr) -> Node:
+        """Exponentials are merged, so that their product is finite whenever it should be."""
+        if removable := self._removable(expr):
+            return removable
+        factors, exponents = [], []
+        for factor in sp.Mul.make_args(expr):
+            base, power = factor.as_base_exp()
+            if factor.is_number or power == 1:
+                factors.append(self.node(factor))
+            elif power.is_Rational and base != sp.E:
+                factors.append(self.node(base) ** Fraction(power.p, power.q))
+            elif base == 0:
+                factors.append(Node("is_zero", self.node(power)))
+            elif base.is_negative or (power.is_Float and power == int(power)):
+                factors.append(Node("power", self.node(base), self.node(power)))
+            else:
+                exponents.append(self.node(sp.Mul(power, sp.log(base, evaluate=base == sp.E))))
+        factors.append(exp(add_all(exponents)))
+        factors.sort(key=lambda node: (_can_vanish_or_diverge(node), node.per_row, bool(node.parameters)))
+        return reduce(
+            lambda left, right: times(left, right) if _can_vanish_or_diverge(right) else left * right, factors
+        )
+
+    def _removable(self, expr: sp.Expr) -> Node | None:
+        """log(1 + ξz)/ξ and (exp(ξz) - 1)/ξ, written so that they and their derivatives are smooth through ξ = 0."""
+        for factor in expr.args if expr.is_Mul else ():
+            for op, small, scale in _vanishing_forms(factor):
+                for symbol in sorted(small.free_symbols, key=str):
+                    if self._region.sign(symbol) is None and self.node(symbol).parameters:
+                        rest = sp.Mul(*(other for other in expr.args if other is not factor))
+                        pole = rest.as_independent(symbol, as_Add=False)
+                        cleared = sp.expand_mul(pole[1] * symbol, deep=False)
+                        if _has_pole(pole[1], symbol) and not (small / symbol).has(1 / symbol):
+                            outer = self.node(pole[0] * cleared * scale * small / symbol)
+                            return outer * Node(op, ZERO, self.node(small))
+        return None
+
+    def _function(self, expr: sp.Basic) -> Node:
+        name = type(expr).__name__
+        if isinstance(expr, sp.log):
+            return self.log_of(expr.args[0])
+        if isinstance(expr, _THROUGH_LOGS):
+            return exp(self.log_of(expr))
+        if type(expr) in _RECIPROCALS:
+            return self.node(_RECIPROCALS[type(expr)](*expr.args)) ** -1
+        if isinstance(expr, sp.hyper) and (name := f"hyp{len(expr.ap)}f{len(expr.bq)}") in OPERATIONS:
+            return Node(name, *map(self.node, (*expr.ap, *expr.bq, expr.argument)))
+        if not isinstance(expr, sp.Function | sp.Max | sp.Min) or isinstance(expr, sp.hyper | sp.meijerg):
+            raise _unsupported(name)
+        return self._applied(name, [self.node(arg) for arg in expr.args])
+
+    def _applied(self, name: str, args: list[Node]) -> Node:
+        soft = self._softness if any(arg.parameters for arg in args) else None
+        match name, args:
+            case "Abs", [u] if soft:
+                return (u**2 + soft**2) ** Fraction(1, 2)
+            case (("Max" | "Min"), [a, b, *more]):
+                spread = self._applied("Abs", [a - b]) * (1 if name == "Max" else -1)
+                both = (a + b + spread) / 2 if soft else Node(name, a, b)
+                return self._applied(name, [both, *more]) if more else both
+            case "polygamma", [order, a] if order in (ZERO, ONE):
+                return Node("digamma" if order == ZERO else "trigamma", a)
+            case "zeta", [s, *offset]:
+                return Node("zeta_above_one", s - 1, *(offset or [ONE]))
+            case "LambertW", [z, *branch]:
+                return Node("lambert_w", z, *(branch or [ZERO]))
+            case "Heaviside", [u, at_zero]:
+                return Node("positive", u) + at_zero * Node("is_zero", u)
+            case "KroneckerDelta", [a, b]:
+                return Node("is_zero", a - b)
+            case "expint", [order, z] if order == ONE:
+                return -Node("Ei", -z)
+            case "betainc_regularized", [a, b, start, end] if start == ZERO or end == ONE:
+                return Node("betainc", a, b, end) if start == ZERO else Node("betainc", b, a, 1 - start)
+        if name not in OPERATIONS:
+            raise _unsupported(name)
+        return Node(name, *args)
+
+    def _truth(self, condition: sp.Basic) -> Node:
+        if condition in (sp.true, sp.false):
+            return ONE if condition else ZERO
+        if isinstance(condition, sp.And):
+            return reduce(times, map(self._truth, condition.args))
+        if isinstance(condition, sp.Or):
+            return Node("positive", add_all(map(self._truth, condition.args)))
+        if isinstance(condition, sp.Not | sp.Ne):
+            return 1 - self._truth(~condition)
+        if isinstance(condition, sp.Eq):
+            return Node("is_zero", self.node(condition.lhs) - self.node(condition.rhs))
+        strict = isinstance(condition, sp.Gt | sp.Lt)
+        return Node("positive" if strict else "nonnegative", self.node(condition.gts) - self.node(condition.lts))
+
+    def _log_of(self, expr: sp.Expr) -> Node:
+        if expr.is_number:
+            return _number(sp.log(expr)) if expr else number(float("-inf"))
+        if isinstance(expr, sp.exp):
+            return self.node(expr.args[0])
+        if expr.is_Mul:
+            positive, others = sp.sift(expr.args, self._positive, binary=True)
+            if positive:
+                return add_all(map(self.log_of, [*positive, sp.Mul(*others)]))
+        if expr.is_Pow and expr.base != 0 and not expr.base.is_negative:
+            if not expr.exp.is_Integer or self._positive(expr.base):
+                return self.node(sp.Mul(expr.exp, sp.log(expr.base, evaluate=False)))
+            if expr.exp.is_even:
+                return _number(expr.exp) * log(Node("Abs", self.node(expr.base)))
+        special = self._log_of_sum(expr) if expr.is_Add else self._log_of_function(expr)
+        return special or log(self.node(expr))
+
+    def _log_of_function(self, expr: sp.Expr) -> Node | None:
+        if isinstance(expr, _AS_GAMMAS):
+            return self._log_of_gammas(expr)
+        if not isinstance(expr, sp.Function) or isinstance(expr, sp.hyper | sp.Piecewise):
+            return None
+        if isinstance(expr, sp.erfc):
+            return _number(sp.log(2)) + Node("log_ndtr", self.node(-sp.sqrt(2) * expr.args[0]))
+        match type(expr).__name__, [self.node(arg) for arg in expr.args]:
+            case "gamma", [a]:
+                return Node("loggamma", a)
+            case "besseli", [order, z]:
+                size = z if self._positive(expr.args[1]) else Node("Abs", z)
+                return Node("log_ive", order, size) + size
+            case "besselk", [order, z]:
+                return Node("log_kve", order, z) - z
+            case (("uppergamma" | "lowergamma") as name, [a, z]):
+                return Node(f"log_{name[:5]}_gamma", a, z) + Node("loggamma", a)
+            case (("cosh" | "sech") as name, [u]):
+                return (Node("softplus", -2 * u) + u - _number(sp.log(2))) * (1 if name == "cosh" else -1)
+            case "sinh", [u]:
+                return Node("log1m_exp", -2 * u) + u - _number(sp.log(2))
+        return None
+
+    def _log_of_gammas(self, expr: sp.Expr) -> Node:
+        a, b = expr.args[0], expr.args[-1]
+        above, below = {
+            sp.factorial: ([a + 1], []),
+            sp.beta: ([a, b], [a + b]),
+            sp.binomial: ([a + 1], [b + 1, a - b + 1]),
+            sp.RisingFactorial: ([a + b], [a]),
+            sp.FallingFactorial: ([a + 1], [a - b + 1]),
+        }[type(expr)]
+        signed = [(1, argument) for argument in above] + [(-1, argument) for argument in below]
+        return add_all(sign * self.log_of(sp.gamma(argument)) for sign, argument in signed)
+
+    def _log_of_sum(self, expr: sp.Expr) -> Node | None:
+        if expr.has(sp.erf) and (tails := _as_normal_tails(expr)) != expr:
+            return self.log_of(tails)
+        offset, rest = expr.as_coeff_Add()
+        if offset and rest.is_Mul and (denominator := sp.denom(rest)).is_Add:
+            # 1 - 1/(1 + t) is t/(1 + t).
+            numerator = sp.expand_mul(offset * denominator, deep=False) + sp.numer(rest)
+            if not numerator.is_Add:
+                return self.log_of(numerator / denominator)
+        gains, others = sp.sift(expr.args, self._positive, binary=True)
+        if gains and any(map(_is_transcendental, expr.args)) and all(self._positive(-term) for term in others):
+            whole = self._log_sum_exp(gains)
+            return whole + Node("log1m_exp", self._log_sum_exp([-t for t in others]) - whole) if others else whole
+        return _number(sp.log(offset)) + Node("log1p", self.node(rest / offset)) if offset > 0 else None
+
+    def _log_sum_exp(self, terms: list[sp.Expr]) -> Node:
+        def pair(a: Node, b: Node) -> Node:
+            return a + Node("softplus", b - a) if a.op == "number" else Node("log_add_exp", a, b)
+
+        return reduce(pair, sorted(map(self.log_of, terms), key=lambda node: node.op != "number"))
+
+
+def _number(expr: sp.Expr) -> Node:
+    if expr.is_infinite and expr.is_extended_real:
+        return number(float(expr))
+    value = expr if expr.is_Rational else expr.evalf(PRECISE_DIGITS)
+    if not value.is_Number or value is sp.nan:
+        raise ModelError(f"The constant {expr} is not a real number.", "Check the given values.", "not_real")
+    exact = sp.Rational(value)
+    return number(Fraction(exact.p, exact.q))
+
+
+def _unsupported(name: str) -> ModelError:
+    return ModelError(f"There is no numeric form of {name}.", "Write the density with other functions.", "no_numerics")
+
+
+def _can_vanish_or_diverge(node: Node) -> bool:
+    return node.op in ("log", "log1p", "log1m_exp", "positive", "nonnegative", "is_zero", "times")
+
+
+def _is_transcendental(term: sp.Expr) -> bool:
+    """Whether a term can overflow or underflow at ordinary values."""
+    powers = any(not power.exp.is_number for power in term.atoms(sp.Pow))
+    return powers or term.has(sp.exp, sp.gamma, sp.erfc, *_THROUGH_LOGS)
+
+
+def _vanishing_forms(factor: sp.Expr) -> list[tuple[str, sp.Expr, sp.Expr]]:
+    """The factor as scale·u·ratio(u), for the ratios that are 1 at u = 0: (ratio, u, scale)."""
+    if isinstance(factor, sp.log) and factor.args[0].as_coeff_Add()[0] == 1:
+        return [("log1p_ratio", sp.factor_terms(factor.args[0] - 1), sp.S.One)]
+    offset, rest = factor.as_coeff_Add()
+    base, power = (rest / -offset).as_base_exp() if offset else (factor, sp.S.One)
+    return [] if power.is_number else [("expm1_ratio", power * sp.log(base), -offset)]
+
+
+def _has_pole(expr: sp.Expr, symbol: sp.Symbol) -> bool:
+    return any(term.as_coeff_exponent(symbol)[1] == -1 for term in sp.Add.make_args(sp.expand_mul(expr, deep=False)))
+
+
+def _as_normal_tails(expr: sp.Expr) -> sp.Expr:
+    """1 ± erf(u) and erf(u) - erf(v) in terms of erfc, whose logarithm is accurate in both tails."""
+    offset, rest = expr.as_coeff_Add()
+    terms = [term.as_coeff_Mul() for term in sp.Add.make_args(rest)]
+    if not all(isinstance(function, sp.erf) for _, function in terms):
+        return expr
+    # Unevaluated, or SymPy would turn erfc(-u) back into 2 - erfc(u).
+    if len(terms) == 1 and abs(terms[0][0]) == offset:
+        return offset * sp.erfc(-sp.sign(terms[0][0]) * terms[0][1].args[0], evaluate=False)
+    if len(terms) == 2 and not offset and abs(terms[0][0]) == abs(terms[1][0]):
+        upper, lower = (sp.sign(scale) * function.args[0] for scale, function in terms)
+        return abs(terms[0][0]) * (sp.erfc(-upper, evaluate=False) - sp.erfc(lower, evaluate=False))
+    return expr

@@ -1,0 +1,122 @@
+"""Graphs as Python source. A user's name appears only as a sanitised identifier, and never as code."""
+
+import builtins
+import keyword
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from symlik.numeric.engine import kernels
+from symlik.numeric.engine.graph import REDUCTIONS, Node, walk
+from symlik.numeric.engine.operations import OPERATIONS
+
+_SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(5)
+_REDUCERS = {"sum": "np.sum", "smallest": "np.min", "largest": "np.max", "median": "np.median"}
+_LONGEST_INLINE = 60
+Text = tuple[str, int]
+"""Source, and how tightly it binds."""
+
+
+def identifiers(names: Iterable[str], reserved: Iterable[str]) -> dict[str, str]:
+    taken, found = {*keyword.kwlist, *dir(builtins), *reserved}, {}
+    for name in names:
+        plain = re.sub(r"\W", "_", name, flags=re.ASCII).strip("_")
+        plain = plain if re.match("[A-Za-z]", plain) else f"value_{plain}"
+        while plain in taken or re.fullmatch(r"v\d+", plain):
+            plain += "_"
+        taken.add(plain)
+        found[name] = plain
+    return found
+
+
+class Writer:
+    """Remembers the kernels that the source calls, which the module must then define."""
+
+    def __init__(self, names: dict[str, str], variable: str) -> None:
+        self._names, self._variable = names, variable
+        self.kernels: dict[str, Callable[..., Any]] = {}
+
+    def statements(self, outputs: Sequence[Node]) -> tuple[list[str], list[str]]:
+        """Assignments for what is shared or long, and then the source of each output."""
+        nodes = list(walk(outputs))
+        uses = Counter([*outputs, *(arg for node in nodes for arg in node.args)])
+        texts: dict[Node, Text] = {}
+        lines: list[str] = []
+        for node in nodes:
+            text = texts[node] = self._text(node, texts)
+            trivial = not node.args or (node.op in ("multiply", "power") and len(text[0]) < 10 and text[0][0] in "-1")
+            if not trivial and (uses[node] > 1 or len(text[0]) > _LONGEST_INLINE):
+                lines.append(f"v{len(lines) + 1} = {text[0]}")
+                texts[node] = f"v{len(lines)}", _ATOM
+        return lines, [texts[node][0] for node in outputs]
+
+    def _text(self, node: Node, texts: dict[Node, Text]) -> Text:
+        args = [texts[arg] for arg in node.args]
+        if not args:
+            return self._leaf(node)
+        if node.op == "add":
+            first, second = sorted(args, key=lambda text: text[0].startswith("-"))
+            if second[0].startswith("-") and second[1] > _SUM:
+                return f"{first[0]} - {second[0][1:]}", _SUM
+            return f"{first[0]} + {_bracketed(second, _PRODUCT)}", _SUM
+        if node.op == "multiply":
+            return _product(*args)
+        if node.op == "power":
+            if args[1][0] == "-1":
+                return f"1 / {_bracketed(args[0], _SIGN)}", _PRODUCT
+            return f"{_bracketed(args[0], _ATOM)} ** {_bracketed(args[1], _SIGN)}", _POWER
+        listed = ", ".join(text for text, _ in args)
+        if node.op in REDUCTIONS:
+            return f"{_REDUCERS[node.op]}({listed})", _ATOM
+        operation = OPERATIONS[node.op]
+        function = self._function(operation.array)
+        if node.detail:
+            return (
+                f"{self._function(kernels.partial)}({function}, {node.detail}, {operation.least_step}, {listed})",
+                _ATOM,
+            )
+        return f"{function}({listed})", _ATOM
+
+    def _leaf(self, node: Node) -> Text:
+        if node.op == "number":
+            text = number_source(node.detail)
+            return text, _SIGN if text.startswith("-") else _ATOM
+        if node.op == "count":
+            return f"{self._names[self._variable]}.size", _ATOM
+        return self._names[node.detail] + "[0]" * (node.op == "first"), _ATOM
+
+    def _function(self, function: Callable[..., Any]) -> str:
+        name = function.__name__
+        if getattr(kernels, name, None) is function:
+            self.kernels[name] = function
+            return name
+        return f"np.{name}" if getattr(np, name, None) is function else f"special.{name}"
+
+
+def number_source(value: Fraction | float) -> str:
+    number = float(value)
+    return str(int(number)) if number.is_integer() and abs(number) < 1e15 else repr(number).replace("inf", "np.inf")
+
+
+def _bracketed(text: Text, level: int) -> str:
+    return text[0] if text[1] >= level else f"({text[0]})"
+
+
+def _product(left: Text, right: Text) -> Text:
+    if left[0] == "-1":
+        return (
+            (right[0][1:], right[1])
+            if right[0].startswith("-") and right[1] > _SUM
+            else (f"-{_bracketed(right, _PRODUCT)}", _PRODUCT)
+        )
+    if right[0].startswith("-") and right[1] > _SUM:
+        return _product(("-1", _SIGN), _product(left, (right[0][1:], right[1])))
+    if left[0].startswith("1 / ") and left[1] == _PRODUCT:
+        left, right = right, left
+    if right[0].startswith("1 / ") and right[1] == _PRODUCT:
+        return f"{_bracketed(left, _PRODUCT)} {right[0][2:]}", _PRODUCT
+    return f"{_bracketed(left, _PRODUCT)} * {_bracketed(right, _PRODUCT)}", _PRODUCT

@@ -1,0 +1,85 @@
+"""What an exported module carries for the parts that have no closed form. It may use only NumPy and SciPy."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import integrate, optimize
+
+
+def expected_outer(
+    log_f: Callable[[Any], Any], scores: Callable[[Any], Any], lower: float, upper: float, marks: Any
+) -> Any:
+    """E[score·scoreᵀ] by adaptive quadrature, cut at every scale around the marks."""
+    steps = np.r_[0.0, 2.0 ** np.arange(-60, 200, 0.5)]
+    marks = [mark for mark in (0.0, lower, upper, *marks) if np.isfinite(mark)]
+    places = np.unique(np.clip([[mark - steps, mark + steps] for mark in marks], lower, upper))
+    heights = log_f((places[1:] + places[:-1]) / 2) + np.log(np.diff(places))
+    kept = np.flatnonzero(heights > heights[heights < np.inf].max() - 45)
+    places = places[max(kept[0] - 1, 0) : kept[-1] + 3]
+
+    def integrand(share: float) -> Any:
+        x = places[:-1] + share * np.diff(places)
+        values = np.nan_to_num(scores(x) * np.sqrt(np.exp(log_f(x)) * np.diff(places)), posinf=0.0, neginf=0.0)
+        return values @ values.T
+
+    return integrate.quad_vec(integrand, 0, 1, epsrel=1e-10, limit=300)[0]
+
+
+def summed_outer(log_f: Callable[[Any], Any], scores: Callable[[Any], Any], values: Any) -> Any:
+    """E[score·scoreᵀ] over the values of a discrete variable."""
+    masses = np.exp(log_f(values))
+    if masses.sum() < 1 - 1e-6:
+        raise RuntimeError("The tail is too long to sum; use symlik.lambdify.")
+    weighted = scores(values[masses > 0]) * np.sqrt(masses[masses > 0])
+    return weighted @ weighted.T
+
+
+def is_maximum(theta: Any, score: Any, hessian: Any) -> bool:
+    """Whether the curvature is negative, and Newton's step a tiny part of a standard error and of the estimate."""
+    units = np.sqrt(-np.diag(hessian))
+    matrix = -hessian / np.outer(units, units)
+    if not np.isfinite(matrix).all() or np.linalg.eigvalsh(matrix)[0] < 1e-13:
+        return False
+    step = np.linalg.solve(matrix, score / units) / units
+    return bool(score @ step < 1e-10 and np.all(np.abs(step) <= 1e-6 * np.abs(theta) + 1e-8 / units * (units > 1e-3)))
+
+
+def search(
+    value: Callable[[Any], Any], score: Callable[[Any], Any], hessian: Callable[[Any], Any], bounds: Any, x: Any
+) -> Any:
+    """The best interior maximum found from starts on the scales of the data."""
+    lower, upper = np.array(bounds, dtype=float).T
+    rng, width, centre = (
+        np.random.default_rng(0),
+        np.subtract(*np.percentile(x, [80, 20])) or 1.0,
+        np.mean(np.abs(x)) or 1.0,
+    )
+    sizes = np.array([0.1, 0.3, 1, 3, 10, width, 1 / width, width**2, centre, 1 / centre, (centre / width) ** 2])
+    pool = np.r_[0.0, sizes, -sizes, np.log(centre), np.percentile(x, np.linspace(2, 98, 15))]
+    choices = [np.r_[pool, low + sizes, high - sizes, (low + high) / 2] for low, high in bounds]
+    starts = np.array(
+        [rng.choice(c[(c > low) & (c < high)], 300) for c, (low, high) in zip(choices, bounds, strict=True)]
+    ).T
+    starts = np.unique(starts, axis=0)
+
+    def cost(theta: Any) -> float:
+        return -value(theta) if np.all((theta > lower) & (theta < upper)) else np.inf
+
+    found = []
+    for theta in sorted(starts, key=cost)[:8]:
+        theta = optimize.minimize(cost, theta, method="Nelder-Mead", options={"xatol": np.inf, "fatol": 1e-5}).x
+        for _ in range(40):
+            slope, bend = score(theta), hessian(theta)
+            if not np.isfinite(bend).all() or not np.linalg.det(bend):
+                break
+            step = np.linalg.solve(-bend, slope)
+            if is_maximum(theta, slope, bend):
+                found.append(theta + step)
+                break
+            theta = min((theta + step * 0.5**k for k in range(12)), key=lambda trial: round(cost(trial), 8))
+    if not found:
+        raise RuntimeError(
+            "No interior maximum was found; symlik.fit says why, and handles maxima on an edge or a kink."
+        )
+    return min(found, key=cost)

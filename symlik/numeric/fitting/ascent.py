@@ -1,0 +1,175 @@
+"""From a start to the nearest maximum of a smooth likelihood, on an end of a range if that is where it lies."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from math import inf, isfinite
+from typing import Any, Protocol
+
+from symlik.numeric.fitting.linear import back_substituted, conditioning, curvature, definite, in_steps
+from symlik.numeric.fitting.newton import MOST_STEPS, Climb, Objective, climb, moved
+from symlik.numeric.fitting.space import Space
+from symlik.numeric.likelihood import Expansion, Point
+
+SAME_HEIGHT = 1e-7
+"""Log-likelihoods that differ by less than this are not told apart by a search."""
+NEARLY_SINGULAR = 1e-8
+_PRECISE_STEPS = 30
+_BESIDE_ZERO = 1e-20
+
+
+class Footing(StrEnum):
+    """Why a parameter's estimate is not a root of its score."""
+
+    EDGE = "edge"
+    ENDPOINT = "endpoint"
+    KINK = "kink"
+    INTEGER = "integer"
+    FLAT = "flat"
+
+
+@dataclass(frozen=True)
+class Summit:
+    point: Sequence[float]
+    here: Expansion
+    attained: bool
+    """If not, the likelihood was still rising, or level, where the search gave up."""
+    footing: Mapping[int, Footing] = field(default_factory=dict)
+    flats: Mapping[int, tuple[float, float]] = field(default_factory=dict)
+
+    @property
+    def value(self) -> float:
+        return self.here.value
+
+    @property
+    def free(self) -> list[int]:
+        return [index for index in range(len(self.point)) if index not in self.footing]
+
+
+class Sharpenable(Objective, Protocol):
+    @property
+    def precise(self) -> Any: ...
+
+
+def ascend(
+    objective: Sharpenable, space: Space, start: Point, held: Collection[int] = (), rough: bool = False
+) -> Summit:
+    """Climb, stepping on to an end that the climb runs to, and off again if the likelihood rises inwards.
+
+    If `rough`, only the height is wanted, and to a few decimals.
+    """
+    point = [float(value) for value in start]
+    pinned = {i for i, axis in enumerate(space) if i not in held and axis.kind_at(point[i])}
+    released: set[int] = set()
+    for _ in range(3 * len(space) + 3):
+        free = [i for i in range(len(space)) if i not in held and i not in pinned]
+        found = climb(
+            objective, space, point, free, MOST_STEPS if objective.precise is not objective else _PRECISE_STEPS
+        )
+        point = found.point
+        if not found.converged and (edge := _reached_edge(objective, space, found, set(free) - released)):
+            index, point[index], objective = edge[0], edge[1], edge[2]
+            pinned.add(index)
+        elif objective.precise is not objective and _in_doubt(space, found, free, rough):
+            objective = objective.precise
+        elif inward := _way_inward(objective, space, found, pinned - released):
+            index, point[index] = inward
+            pinned.remove(index)
+            released.add(index)
+        else:
+            break
+    footing = {}
+    for i in pinned:
+        point[i] = 0.0 if abs(point[i]) == _BESIDE_ZERO and not space[i].kind_at(point[i]) else point[i]
+        footing[i] = Footing.ENDPOINT if space[i].kind_at(point[i]) == "data" else Footing.EDGE
+    return Summit(point, found.here, found.converged, footing)
+
+
+def _in_doubt(space: Space, found: Climb, free: Sequence[int], rough: bool) -> bool:
+    """Whether rounding may have misled the climb."""
+    here = found.here
+    if not isfinite(here.value) or here.noise > 1e3:
+        return False
+    if here.noise > (1e-5 if rough else 2e-9 * max(1.0, abs(here.value))):
+        return True
+    matrix = in_steps(space, found.point, here, free)[1]
+    factors = definite(matrix)
+    if factors is None:
+        return not rough and all(0 < row[-1] < inf for row in matrix) and _nearly_definite(matrix)
+    weakest = min((row[-1] for i, row in zip(free, factors, strict=True) if space[i].bounded), default=inf)
+    if rough:
+        return conditioning(matrix, factors) < 1e-13
+    return conditioning(matrix, factors) < NEARLY_SINGULAR or here.noise > 1e-6 * weakest
+
+
+def _nearly_definite(matrix: list[list[Any]]) -> bool:
+    return bool(definite([[*row[:-1], row[-1] * (1 + NEARLY_SINGULAR)] for row in matrix]))
+
+
+def _reached_edge(objective: Sharpenable, space: Space, found: Climb, free: set[int]) -> tuple[int, float, Any] | None:
+    """A parameter that does at least as well on the nearer end of its range, that end, and the arithmetic it needs."""
+    floor = found.here.value - SAME_HEIGHT - 4 * float(found.here.noise)
+    options = []
+    for i in sorted(free):
+        axis, value = space[i], found.point[i]
+        side = int(axis.upper - value < value - axis.lower)
+        end = (axis.lower, axis.upper)[side]
+        if not isfinite(end) or not isfinite(floor):
+            continue
+        judge, height = objective, objective.value(_with(found.point, i, end))
+        if height == -inf and end == 0 and axis.kinds[side] == "closed":
+            # The model includes this end, so a formula that is undefined there stands for its limit.
+            judge, end = objective.precise, _BESIDE_ZERO * (1 - 2 * side)
+            height, nearer = (judge.value(_with(found.point, i, end * share)) for share in (1, 1e-3))
+            height = height if abs(height - nearer) < SAME_HEIGHT else -inf
+        if floor <= height < inf:
+            options.append((height, -i, end, judge))
+    if not options:
+        return None
+    _, index, end, judge = max(options, key=lambda option: option[:2])
+    return -index, end, judge
+
+
+def _way_inward(objective: Objective, space: Space, found: Climb, pinned: set[int]) -> tuple[int, float] | None:
+    floor = found.here.value + 1e-11 + 4 * float(found.here.noise)
+    for i in sorted(pinned):
+        axis, end = space[i], found.point[i]
+        sign = 1 if end - axis.lower < axis.upper - end else -1
+        if -inf < sign * found.here.gradient[i] < -1e-6 / (abs(end) or 1e-3):
+            continue
+        values = [end + sign * (abs(end) if abs(end) > _BESIDE_ZERO else 1) * 10.0**power for power in range(-13, 6)]
+        heights = [(objective.value(_with(found.point, i, v)), v) for v in values if axis.lower < v < axis.upper]
+        # Only the rise that begins at the end counts: beyond a dip lies another maximum.
+        best = (floor, end)
+        for height, value in heights:
+            if height < best[0] - SAME_HEIGHT:
+                break
+            best = max(best, (height, value))
+        if best[1] != end:
+            return i, best[1]
+    return None
+
+
+def _with(point: Point, index: int, value: float) -> list[float]:
+    return [*point[:index], value, *point[index + 1 :]]
+
+
+def is_strict(objective: Sharpenable, space: Space, summit: Summit) -> bool:
+    """Whether the likelihood itself falls on both sides in every direction. Derivatives can mislead on a plateau."""
+    free = summit.free
+    factors = definite(in_steps(space, summit.point, summit.here, free)[1])
+    if factors is None or definite(curvature(summit.here, free)) is None:
+        return False
+    judge = objective if all(type(row[-1]) is float for row in factors) else objective.precise
+    ceiling = judge.value(summit.point) - 1e-12 - 2 * float(summit.here.noise)
+    for place, row in enumerate(factors):
+        unit = [row[-1] ** -0.5 * (k == place) for k in range(len(free))]
+        step = list(map(float, back_substituted(factors, unit)))
+        reach = max([abs(s) for i, s in zip(free, step, strict=True) if space[i].bounded], default=0.0)
+        for length in (0.1, 0.01, 0.001):
+            sides = (moved(space, summit.point, free, step, sign * length / max(1, reach / 10)) for sign in (1, -1))
+            if all(judge.value(side) < ceiling for side in sides):
+                break
+        else:
+            return False
+    return True

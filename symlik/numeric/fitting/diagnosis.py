@@ -1,0 +1,140 @@
+"""Why there is no estimate: a ridge, a likelihood that never stops rising, or data that no parameter allows."""
+
+from math import inf, isfinite
+
+import numpy as np
+
+from symlik.errors import DataError, NoMaximumError, NotIdentifiableError, SymlikError
+from symlik.notation.printing import plain
+from symlik.numeric.data import Sample
+from symlik.numeric.engine.program import Program
+from symlik.numeric.fitting.ascent import NEARLY_SINGULAR, SAME_HEIGHT, Footing, Summit
+from symlik.numeric.fitting.irregular import Terrain
+from symlik.numeric.fitting.linear import conditioning, curvature, definite
+from symlik.numeric.fitting.starts import JUDGING_ROWS, candidates, pools
+from symlik.numeric.formulas import Formulas
+from symlik.numeric.likelihood import Point
+
+_REDUNDANT = "Fix one of them with given, or write the model with fewer parameters."
+
+
+def check_identifiable(formulas: Formulas) -> None:
+    estimates = formulas.estimates
+    if estimates and not estimates.identifiable:
+        only = (
+            f" The data determine only {', '.join(map(plain, estimates.determined))}." if estimates.determined else ""
+        )
+        cause = f"Different values of {listed(formulas.names)} give the same distribution.{only}"
+        raise NotIdentifiableError(cause, _REDUNDANT, "not_identifiable")
+
+
+def listed(words: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+
+
+def on_ridge(terrain: Terrain, summit: Summit, ordinary: Point | None = None) -> list[str]:
+    """The parameters that can move without loss, if the rows' scores are dependent at ordinary points too."""
+    if summit.attained and Footing.EDGE not in summit.footing.values():
+        matrix = curvature(summit.here, summit.free)
+        if (factors := definite(matrix)) is not None and conditioning(matrix, factors) > NEARLY_SINGULAR:
+            return []
+    ordinary = ordinary or candidates(terrain.likelihood, terrain.space, thorough=True).best
+    if not isfinite(summit.value) or _scores_are_independent(terrain, ordinary):
+        return []
+    return [name for index, name in enumerate(terrain.names) if _slides(terrain, summit, index, ordinary[index])]
+
+
+def _scores_are_independent(terrain: Terrain, point: Point) -> bool:
+    likelihood = terrain.likelihood
+    if not isinstance(likelihood.sample, Sample):
+        return False
+    scores = np.array(likelihood.by_row(likelihood.formulas.row_scores, point, likelihood.sample.thinned(5000)))
+    scores = scores[:, np.isfinite(scores).all(axis=0)]
+    for axis in (1, 0, 1):
+        sizes = np.abs(scores).max(axis=axis, keepdims=True, initial=0)
+        scores = scores / np.where(sizes > 0, sizes, 1)
+    return bool(scores.size) and bool(np.linalg.matrix_rank(scores, rtol=1e-12) == len(point))
+
+
+def _slides(terrain: Terrain, summit: Summit, index: int, towards: float) -> bool:
+    axis, value = terrain.space[index], summit.point[index]
+    if summit.footing.get(index) == Footing.FLAT or axis.integer:
+        return False
+    sides = [axis.moved(value, step * (1 if axis.bounded else abs(value) or 1)) for step in (0.1, -0.1)]
+    moves = [value + 0.05 * (towards - value)] if axis.kind_at(value) else sides
+    points = ([*summit.point[:index], float(moved), *summit.point[index + 1 :]] for moved in moves if moved != value)
+    heights = [terrain.maximise(point, {index}).value for point in points]
+    level = [abs(height - summit.value) < SAME_HEIGHT for height in heights]
+    return any(level) and max(heights) < summit.value + SAME_HEIGHT
+
+
+def failure(terrain: Terrain, summits: list[Summit], ordinary: Point) -> SymlikError:
+    top = summits[0]
+    if top.value == -inf:
+        return impossible(terrain)
+    if sliding := on_ridge(terrain, top, ordinary):
+        how = "can change together" if len(sliding) > 1 else "can change"
+        cause = f"The data do not determine the parameters: {listed(sliding)} {how} and the likelihood stays the same."
+        return NotIdentifiableError(cause, f"{_REDUNDANT} More varied data may also help.", "not_identifiable")
+    drifts = _drifts(terrain, ordinary, top.point)
+    cause = f"The likelihood has no maximum: it keeps rising{' as ' + listed(drifts) if drifts else ''}."
+    remedy = "The data favour a limit of this model: fix a parameter with given, or choose another model."
+    return NoMaximumError(cause, remedy, "no_maximum")
+
+
+def _drifts(terrain: Terrain, start: Point, end: Point) -> list[str]:
+    """Where the parameters that moved most were heading."""
+    travels = []
+    for name, axis, before, after in zip(terrain.names, terrain.space, start, end, strict=True):
+        goal = axis.upper if after > before else axis.lower
+        origin = 0.0 if not axis.bounded else axis.lower if isfinite(axis.lower) else axis.upper
+        if isfinite(goal):
+            ratio = abs(goal - before) / (abs(goal - after) or 1e-300)
+        else:
+            ratio = abs(after - origin) / (abs(before - origin) or 1e-3)
+        words = f"approaches {goal:.10g}" if isfinite(goal) else f"{'grows' if goal > 0 else 'falls'} without bound"
+        travels.append((ratio, f"{name} {words}"))
+    most = max(ratio for ratio, _ in travels)
+    return [words for ratio, words in travels if ratio > 1.5 and ratio >= min(most / 5, 1e3)]
+
+
+def impossible(terrain: Terrain) -> DataError:
+    """No start had a positive likelihood. Name a row that none of them allows, if there is one."""
+    likelihood, sample = terrain.likelihood, terrain.likelihood.sample
+    formulas, where = likelihood.formulas, ""
+    if isinstance(sample, Sample) and sample.length <= 10**6:
+        rows = sample.thinned(sample.length)
+        program = Program([formulas.graphs.log_density, *(wall.margin for wall in formulas.walls)], formulas.row_inputs)
+        allowed, choices, rng = (
+            np.zeros(rows.length, bool),
+            pools(likelihood, terrain.space, True),
+            np.random.default_rng(0),
+        )
+        for _ in range(JUDGING_ROWS):
+            density, *margins = likelihood.by_row(program, [rng.choice(pool) for pool in choices], rows)
+            allowed |= (density > -inf) & np.all(np.array(margins) >= 0, axis=0)
+        if not allowed.all():
+            value = rows.x[np.argmin(allowed)]
+            row = np.argmax(np.asarray(likelihood.given.x) == value) + 1 if isinstance(likelihood.given, Sample) else 1
+            where = f" Row {row} of {rows.variable} is {value:.15g}, which none of them allows."
+    cause = f"No values of {listed(terrain.names)} make these data possible.{where}"
+    return DataError(cause, "Correct the data, or choose a model that allows them.", "outside_support")
+
+
+def diverges(terrain: Terrain) -> bool:
+    """Whether the likelihood grows without bound as some parameter nears an end, with others on observations."""
+    likelihood, space = terrain.likelihood.scout.thinned(1000), terrain.space
+    choices, rng, count = pools(likelihood, space, True), np.random.default_rng(0), 300
+    observed = likelihood.sample.thinned(JUDGING_ROWS).x if isinstance(likelihood.sample, Sample) else np.zeros(1)
+    points = np.array([rng.choice(pool, count) for pool in choices])
+    for index, axis in enumerate(space):
+        special = rng.choice(observed, count) if axis.lower == -inf else np.full(count, axis.lower + 1e-4)
+        points[index] = np.where(axis.holds(special) & (rng.random(count) < 0.6), special, points[index])
+    for index, axis in enumerate(space):
+        if axis.lower == 0:
+            near, nearer = (
+                likelihood.value([*points[:index], np.full(count, d), *points[index + 1 :]]) for d in (1e-50, 1e-100)
+            )
+            if np.any(np.isfinite(near) & (near > -1e9) & (nearer > near + 10)):
+                return True
+    return False

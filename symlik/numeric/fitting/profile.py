@@ -1,0 +1,208 @@
+"""Profile likelihoods, and the intervals that they give for a parameter or any function of the parameters."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from math import inf, isfinite, sqrt
+from typing import Any
+
+import numpy as np
+
+from symlik.numeric.fitting.ascent import Footing, Summit
+from symlik.numeric.fitting.irregular import Terrain
+from symlik.numeric.fitting.linear import curvature, definite, solved
+from symlik.numeric.fitting.starts import candidates
+from symlik.numeric.likelihood import Expansion, Likelihood, Point
+
+Function = Callable[[Point], Expansion]
+"""A function of the parameters, with its derivatives."""
+
+
+def crossing(
+    drop: Callable[[float], float], start: float, step: float, end: float, cut: float, whole: bool = False
+) -> float:
+    """The first value on the way from `start` to `end` at which `drop` reaches `cut`, or `end` if it levels off first."""
+    inside, fallen, change, level = start, 0.0, 0.0, 0
+    for count in range(120):
+        limit = inside + (end - inside) * (0.5 if count < 8 else 0.9)
+        trial = min(inside + step, limit) if step > 0 else max(inside + step, limit)
+        trial = float(np.ceil(trial) if step > 0 else np.floor(trial)) if whole else trial
+        if trial == inside and isfinite(end) and abs(step) > abs(end - inside):
+            break
+        now = drop(trial)
+        if not now < cut:
+            return _last_inside(drop, inside, trial, cut) if whole else _root(drop, inside, trial, cut)
+        level = level + 1 if abs(now - fallen) <= min(change * 1.01 + 1e-9, 1e-4 * (cut - now)) and count > 3 else 0
+        if level > 3 and (isfinite(end) or abs(trial - start) > 10 * abs(start)):
+            break
+        # Aim just past the crossing of a parabola through here, but never so far as to step over a dip.
+        growth = min(1.05 * sqrt(cut / now) - 1, 1.0 if count < 12 else 4.0) if now > 1e-9 else 4.0
+        inside, fallen, change, step = (
+            trial,
+            now,
+            abs(now - fallen),
+            (trial - start) * max(growth, 0.03 * 2**count if count < 5 else 0.6) or 4 * step,
+        )
+    return end
+
+
+def _root(drop: Callable[[float], float], inside: float, outside: float, cut: float) -> float:
+    from scipy.optimize import brentq
+
+    def excess(value: float) -> float:
+        fallen = drop(value)
+        return sqrt(min(max(fallen, 0.0), 100 * cut) if fallen == fallen else 100 * cut) - sqrt(cut)
+
+    return float(brentq(excess, inside, outside, xtol=1e-9 * abs(outside - inside) + 1e-300, disp=False))
+
+
+def _last_inside(drop: Callable[[float], float], inside: float, outside: float, cut: float) -> float:
+    while abs(outside - inside) > 1 and (middle := (inside + outside) // 2) not in (inside, outside):
+        inside, outside = (middle, outside) if drop(middle) < cut else (inside, middle)
+    return inside
+
+
+class Profile:
+    """The likelihood maximised with some parameters held, each time from the nearest point already solved."""
+
+    def __init__(self, likelihood: Likelihood, summit: Summit, held: tuple[int, ...]) -> None:
+        self.terrain, self.summit, self.held = Terrain(likelihood), summit, held
+        self.terrain.rough = True
+        self._solved = {tuple(summit.point[i] for i in held): summit}
+
+    def at(self, *values: float) -> Summit:
+        if values not in self._solved:
+            self._solved[values] = self._solve(dict(zip(self.held, values, strict=True)))
+        return self._solved[values]
+
+    def _solve(self, fixed: Mapping[int, float]) -> Summit:
+        def distance(summit: Summit) -> float:
+            return sum(abs(summit.point[i] - value) for i, value in fixed.items())
+
+        terrain = self.terrain
+        if not all(terrain.space[i].holds(value) for i, value in fixed.items()):
+            return Summit(
+                [fixed.get(i, v) for i, v in enumerate(self.summit.point)], Expansion(-inf, (), (), 0.0), False
+            )
+        known = sorted((summit for summit in self._solved.values() if isfinite(summit.value)), key=distance)
+        origins = [known[0]] if known[0].attained else [known[0], next(summit for summit in known if summit.attained)]
+        found = []
+        for origin in origins:
+            start = max(self._guesses(origin, fixed), key=terrain.likelihood.value)
+            if terrain.likelihood.value(start) == -inf and len(fixed) < len(start):
+                start = self._fresh_start(fixed)
+            found.append(terrain.maximise(start, fixed))
+            if not found[-1].attained and terrain.likelihood.formulas.coupled_walls:
+                found.append(terrain.maximise(self._fresh_start(fixed), fixed, soft=True))
+        return max(found, key=lambda summit: summit.value)
+
+    def _guesses(self, origin: Summit, fixed: Mapping[int, float]) -> list[list[float]]:
+        """The other parameters as they were, and moved along the ridge's tangent, straight and in their own axes."""
+        plain = [fixed.get(i, value) for i, value in enumerate(origin.point)]
+        free, space = [i for i in origin.free if i not in fixed], self.terrain.space
+        factors = definite(curvature(origin.here, free))
+        if not free or not factors:
+            return [plain]
+        hessian = origin.here.hessian
+        pull = [sum(hessian[max(i, j)][min(i, j)] * (v - origin.point[j]) for j, v in fixed.items()) for i in free]
+        straight, bent = list(plain), list(plain)
+        for i, change in zip(free, map(float, solved(factors, pull)), strict=True):
+            bent[i] = float(space[i].moved(plain[i], np.divide(change, space[i].frame(plain[i])[0])))
+            straight[i] = plain[i] + change if space[i].lower < plain[i] + change < space[i].upper else bent[i]
+        return [plain, *(guess for guess in (straight, bent) if all(map(isfinite, guess)))]
+
+    def _fresh_start(self, fixed: Mapping[int, float]) -> list[float]:
+        axes = enumerate(self.terrain.space)
+        space = tuple(replace(axis, lower=fixed[i], upper=fixed[i]) if i in fixed else axis for i, axis in axes)
+        return candidates(self.terrain.likelihood.scout, space, thorough=True).best
+
+    def ends(
+        self, error: float | None, cut: float, drop: Callable[[float], float] | None = None
+    ) -> tuple[float, float]:
+        """For one held parameter, where the profile, or another `drop`, has fallen by `cut` on each side."""
+        (index,) = self.held
+        axis, value = self.terrain.space[index], self.summit.point[index]
+        half_turn = (axis.turn[1] - axis.turn[0]) / 2 if axis.turn else inf
+        limits = max(axis.lower, value - half_turn), min(axis.upper, value + half_turn)
+        step = error * sqrt(2 * cut) * 0.8 if error else self._first_step(index)
+        drop = drop or (lambda trial: self.summit.value - self.at(trial).value)
+        if axis.values:
+            inside = [member for member in axis.values if drop(member) < cut]
+            return min(inside), max(inside)
+        low, high = (
+            start if start == end else crossing(drop, start, sign * step, end, cut, axis.integer)
+            for start, sign, end in zip(self.summit.flats.get(index, (value, value)), (-1, 1), limits, strict=True)
+        )
+        return low, high
+
+    def _first_step(self, index: int) -> float:
+        slope, corners = abs(float(self.summit.here.gradient[index])), self.terrain.corners.get(index, ())
+        if len(corners) > 1:
+            return float(np.subtract(*np.quantile(corners, [0.75, 0.25])) or np.ptp(corners)) / sqrt(len(corners))
+        size = abs(self.summit.point[index]) or 1e-3
+        return (
+            min(0.5 / slope, size / 10)
+            if 0 < slope < inf and self.summit.footing.get(index) != Footing.INTEGER
+            else size / 100
+        )
+
+
+class _Pulled:
+    """A likelihood less a penalty that draws a function towards a target.
+
+    Whatever value the function takes at the maximum, that point is the best one with that value.
+    """
+
+    def __init__(self, likelihood: Likelihood, function: Function, target: float, width: float) -> None:
+        self._likelihood, self._function, self._target, self._width = likelihood, function, target, width
+        self.n = likelihood.n
+
+    @cached_property
+    def precise(self) -> "_Pulled":
+        sharper = self._likelihood.precise
+        return self if sharper is self._likelihood else _Pulled(sharper, self._function, self._target, self._width)
+
+    def value(self, point: Point) -> Any:
+        return _defined(
+            self._likelihood.value(point) - np.square((self._function(point).value - self._target) / self._width) / 2
+        )
+
+    def expand(self, point: Point) -> Expansion:
+        here, g = self._likelihood.expand(point), self._function(point)
+        miss, slopes = (g.value - self._target) / self._width, [slope / self._width for slope in g.gradient]
+        gradient = [own - miss * slope for own, slope in zip(here.gradient, slopes, strict=True)]
+        hessian = [
+            [own - slopes[i] * slopes[j] - miss * g.hessian[i][j] / self._width for j, own in enumerate(row)]
+            for i, row in enumerate(here.hessian)
+        ]
+        return Expansion(_defined(here.value - miss * miss / 2), gradient, hessian, here.noise)
+
+
+def _defined(value: Any) -> Any:
+    return np.where(value == value, value, -inf) if np.ndim(value) else float(value) if value == value else -inf
+
+
+def function_ends(
+    likelihood: Likelihood, summit: Summit, function: Function, scale: float, cut: float
+) -> tuple[float, float]:
+    """The range of a function over the parameters whose likelihood is within `cut`; `scale` is about its error."""
+    terrain, centre = Terrain(likelihood), function(summit.point).value
+    soft = bool(likelihood.formulas.coupled_walls) and Footing.ENDPOINT in summit.footing.values()
+    terrain.rough, reached = True, {centre: summit.point}
+
+    def drop(target: float) -> float:
+        width = 0.1 * max(scale, abs(target - centre) / 4)
+        terrain.around = lambda smooth: _Pulled(smooth, function, target, width)
+        start = reached.get(target) or reached[min(reached, key=lambda other: abs(other - target))]
+        reached[target] = terrain.maximise(start, soft=soft).point
+        return summit.value - likelihood.value(reached[target])
+
+    ends = []
+    for sign in (-1, 1):
+        target = crossing(drop, centre, sign * scale, sign * inf, cut)
+        furthest = target if isfinite(target) else sign * max(sign * other for other in reached)
+        drop(furthest)
+        value = function(reached[furthest]).value
+        # A function that keeps up with an ever more distant target has no bound.
+        ends.append(target if not isfinite(target) and abs(value - centre) > abs(furthest - centre) / 2 else value)
+    return ends[0], ends[1]

@@ -1,0 +1,134 @@
+"""Where the parameters may go: each one's range, narrowed by the data, and coordinates in which it has no ends."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from math import inf, isfinite
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symlik.algebra.evaluate import evaluate
+from symlik.algebra.law import Law
+from symlik.numeric.graphs import LAWS_KEPT
+from symlik.numeric.likelihood import Likelihood
+
+_FAR = 1e150
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    """A step is a change in the log of the distance to a single end, in the logit between two, or in the value."""
+
+    lower: float = -inf
+    upper: float = inf
+    kinds: tuple[str, str] = ("open", "open")
+    """What each end is: "open", "closed", or imposed by the "data"."""
+    integer: bool = False
+    values: tuple[float, ...] = ()
+    turn: tuple[float, float] | None = None
+    """For an angle, the range that makes one turn; the axis itself then has no ends."""
+
+    @property
+    def bounded(self) -> bool:
+        return self.lower > -inf or self.upper < inf
+
+    def frame(self, value: Any) -> tuple[Any, Any]:
+        """The value's first derivative in the step, and the ratio of its second derivative to that."""
+        if self.upper == inf:
+            return (1.0, 0.0) if self.lower == -inf else (value - self.lower, 1.0)
+        if self.lower == -inf:
+            return self.upper - value, -1.0
+        share = (value - self.lower) / (self.upper - self.lower)
+        return share * (self.upper - value), 1 - 2 * share
+
+    def moved(self, value: Any, step: Any, expm1: Callable[[Any], Any] = np.expm1) -> Any:
+        scale, bend = self.frame(value)
+        if not self.bounded:
+            return value + step
+        growth = expm1(step)
+        return value + scale * growth / (1 + (1 - bend) / 2 * growth)
+
+    def holds(self, value: Any) -> Any:
+        return (value >= self.lower) & (value <= self.upper)
+
+    def kind_at(self, value: float) -> str | None:
+        return self.kinds[0] if value == self.lower else self.kinds[1] if value == self.upper else None
+
+    def wrapped(self, value: Any) -> Any:
+        if self.turn is None:
+            return value
+        start, end = self.turn
+        return value - (end - start) * np.floor((value - start) / (end - start)) * ((value < start) | (value > end))
+
+
+Space = tuple[Axis, ...]
+
+
+@lru_cache(LAWS_KEPT)
+def declared_space(law: Law) -> Space:
+    axes = []
+    for symbol, domain in law.parameters.items():
+        lower = float(domain.lower) if domain.lower.is_number else -inf
+        upper = float(domain.upper) if domain.upper.is_number else inf
+        kinds = ("closed" if domain.lower_closed else "open", "closed" if domain.upper_closed else "open")
+        axis = Axis(lower, upper, kinds, domain.discrete, tuple(map(float, domain.values)))
+        axes.append(Axis(turn=(lower, upper)) if _is_angle(law, symbol, upper - lower) else axis)
+    return tuple(axes)
+
+
+def _is_angle(law: Law, symbol: sp.Symbol, width: float) -> bool:
+    if not isfinite(width) or not law.density.has(sp.sin, sp.cos, sp.tan) or symbol in law.support.free_symbols:
+        return False
+    pairs = [(point, {**point, symbol: point[symbol] + width}) for point in law.region.points(4)]
+    return all(abs(evaluate(law.log_density, a) - evaluate(law.log_density, b)) < 1e-9 for a, b in pairs)
+
+
+def space_of(likelihood: Likelihood) -> Space:
+    """The declared ranges, cut by each wall that involves one parameter only."""
+    formulas = likelihood.formulas
+    space = declared_space(formulas.law)
+    if not formulas.walls:
+        return space
+    axes = list(space)
+    for wall, program in zip(formulas.walls, formulas.wall_margins, strict=True):
+        if len(wall.margin.parameters) == 1:
+            index = formulas.names.index(*wall.margin.parameters)
+
+            def allowed(value: Any, program: Any = program) -> bool:
+                return likelihood.run(program, [float(value)] * len(axes))[0] >= 0
+
+            axes[index] = _narrowed(axes[index], allowed, wall.kind)
+    return tuple(axes)
+
+
+def _narrowed(axis: Axis, allowed: Callable[[Any], bool], kind: str) -> Axis:
+    low, high = inner_ends(axis)
+    at_low, at_high = allowed(low), allowed(high)
+    if at_low == at_high:
+        return axis
+    if at_high:
+        end = float(last_true(allowed, high, low))
+        return replace(axis, lower=float(np.ceil(end)) if axis.integer else end, kinds=(kind, axis.kinds[1]))
+    end = float(last_true(allowed, low, high))
+    return replace(axis, upper=float(np.floor(end)) if axis.integer else end, kinds=(axis.kinds[0], kind))
+
+
+def inner_ends(axis: Axis) -> tuple[float, float]:
+    """The ends as numbers at which formulas can be evaluated: finite, and not zero."""
+    return max(axis.lower, -_FAR) or 1 / _FAR, min(axis.upper, _FAR) or -1 / _FAR
+
+
+def last_true(test: Callable[[Any], Any], true: Any, false: Any) -> Any:
+    """The last float on the way from `true` to `false` that passes, by bisection over the floats themselves."""
+
+    def flipped(bits: Any) -> Any:
+        return np.where(bits < 0, np.iinfo(np.int64).min - bits, bits)
+
+    good, bad = (flipped(np.asarray(end, dtype=float).view(np.int64)) for end in (true, false))
+    for _ in range(65):
+        middle = (good >> 1) + (bad >> 1) + (good & bad & 1)
+        passes = test(flipped(middle).view(float))
+        good, bad = np.where(passes, middle, good), np.where(passes, bad, middle)
+    return flipped(good).view(float) + 0.0

@@ -1,0 +1,183 @@
+"""Start values, with no knowledge of the family: the data's own scales, tried in every role and judged by likelihood."""
+
+from functools import lru_cache
+from math import inf, isfinite, log, prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symlik.notation.symbols import Average, Observed, Total
+from symlik.numeric.data import Sample, Summary
+from symlik.numeric.engine.graph import walk
+from symlik.numeric.fitting.space import Axis, Space
+from symlik.numeric.formulas import Formulas
+from symlik.numeric.graphs import LAWS_KEPT
+from symlik.numeric.likelihood import Likelihood
+
+JUDGING_ROWS = 128
+_WHOLE_GRID = 600
+_SHARES = (0.5, 0.25, 0.75, 0.08, 0.92)
+
+
+class Spread(NamedTuple):
+    """Where a column lies and how widely."""
+
+    ordered: Any
+    centre: float
+    width: float
+
+    @classmethod
+    def of(cls, values: Any) -> "Spread":
+        ordered = np.sort(values)
+        last = len(ordered) - 1
+        low, quarter, middle, third, high = ordered[[0, last // 4, last // 2, last - last // 4, last]].tolist()
+        centre = abs(middle) or max(-low, high) / 2 or 1.0
+        return cls(ordered, centre, (third - quarter) * 0.7 or (high - low) / 2 or centre)
+
+    def quantiles(self, count: int, shift: float) -> list[float]:
+        """Points among the values, but between them, since a likelihood may be singular on one."""
+        places = (np.arange(count) + shift) / count * (len(self.ordered) - 1)
+        return (self.ordered[places.round().astype(int)] + self.width * (shift - 0.47) / 50).tolist()
+
+
+class Candidates(NamedTuple):
+    """One column of `points`, and of `choices` from the pools, for each value."""
+
+    points: Any
+    values: Any
+    choices: Any
+
+    @property
+    def best(self) -> list[float]:
+        return self.points[:, np.argmax(self.values)].tolist()
+
+    def varied(self, count: int) -> Any:
+        """The best candidates, but only one for each value of each parameter, so that they lie on different hills."""
+        order = np.argsort(-self.values, kind="stable")
+        order = order[np.isfinite(self.values[order])]
+        leaders = np.unique(np.concatenate([np.unique(row[order], return_index=True)[1] for row in self.choices]))
+        return self.points[:, order[leaders[:count]]]
+
+
+def candidates(likelihood: Likelihood, space: Space, thorough: bool) -> Candidates:
+    judge = likelihood.thinned(JUDGING_ROWS)
+    choices = pools(judge, space, thorough)
+    sizes = tuple(map(len, choices))
+    if prod(sizes) <= _WHOLE_GRID:
+        return _judged(judge, choices, _grid(sizes))
+    rng = np.random.default_rng(0)
+    tried = _judged(judge, choices, _scatter(rng, sizes, 600 if thorough else 100))
+    # Improve a few of the best one parameter at a time, which finds good starts among many parameters too.
+    leaders = tried.choices[:, np.argsort(-tried.values, kind="stable")[: 4 if thorough else 1]]
+    for index in [*range(len(sizes))] * (1 + (len(sizes) > 3)):
+        trials = np.repeat(leaders, sizes[index], axis=1)
+        trials[index] = np.tile(np.arange(sizes[index]), leaders.shape[1])
+        more = _judged(judge, choices, trials)
+        leaders[index] = more.values.reshape(-1, sizes[index]).argmax(axis=1)
+        tried = Candidates(*(np.concatenate(pair, axis=-1) for pair in zip(tried, more, strict=True)))
+    return tried
+
+
+@lru_cache(64)
+def _grid(sizes: tuple[int, ...]) -> Any:
+    return np.indices(sizes).reshape(len(sizes), -1)
+
+
+def _scatter(rng: np.random.Generator, sizes: tuple[int, ...], count: int) -> Any:
+    """Random choices. Each pool begins with its plainest value, which some candidates keep for most parameters."""
+    choices = (rng.random((len(sizes), count)) * np.array(sizes)[:, None]).astype(int)
+    return choices * (rng.random(choices.shape) < np.linspace(0, 2, count))
+
+
+def _judged(judge: Likelihood, choices: list[Any], chosen: Any) -> Candidates:
+    points = [pool[row] for pool, row in zip(choices, chosen, strict=True)]
+    values = judge.value(points)
+    values[values == inf] = -inf
+    return Candidates(np.array(points), values, chosen)
+
+
+def pools(likelihood: Likelihood, space: Space, thorough: bool) -> list[Any]:
+    """For each parameter, values worth trying."""
+    formulas = likelihood.formulas
+    spreads = {name: Spread.of(values) for name, values in _columns(likelihood).items()}
+    own, found = spreads[formulas.law.variable.name], []
+    for index, (axis, (beside, scaling)) in enumerate(zip(space, _company(formulas), strict=True)):
+        shift = (0.5 + 0.382 * index) % 1
+        count = min(len(own.ordered), JUDGING_ROWS if len(space) == 1 else 16) if thorough else 3
+        places = spreads[beside].quantiles(count, shift) if beside else []
+        if not places or not (axis.holds(places[0]) and axis.holds(places[-1])) or formulas.walls:
+            sizes = _sizes(own, [spreads[name] for name in scaling], thorough)
+            places = _placed(axis, sizes, [*places, *own.quantiles(5 if thorough else 1, shift)], own)
+        inside = [value for value in places if axis.lower < value < axis.upper]
+        found.append(np.array(list(dict.fromkeys(inside)) or [axis.lower]))
+    return found
+
+
+def _columns(likelihood: Likelihood) -> dict[str, Any]:
+    sample, law = likelihood.sample, likelihood.formulas.law
+    if isinstance(sample, Sample):
+        rows = sample.thinned(JUDGING_ROWS).columns
+        return {symbol.name: rows[symbol.name] for symbol in law.columns}
+    return {symbol.name: _stand_ins(sample, symbol) for symbol in law.columns}
+
+
+def _stand_ins(summary: Summary, symbol: Any) -> Any:
+    """A few values with the mean and the spread of a summarised column, as far as those are known."""
+    mean, squares = map(
+        summary.substituted, (Average.of(symbol), Total((Observed.of(symbol) - Average.of(symbol)) ** 2))
+    )
+    centre = float(mean) if mean.is_number else 1.0
+    return centre + np.linspace(-1, 1, 5) * ((float(squares) / summary.n) ** 0.5 if squares.is_number else centre / 2)
+
+
+@lru_cache(LAWS_KEPT)
+def _company(formulas: Formulas) -> list[tuple[str | None, list[str]]]:
+    """For each parameter, the column that it is subtracted from, if any, and the covariates that it multiplies."""
+    nodes, found = list(walk(row for row, _ in formulas.parts)), []
+    for parameter in formulas.parameters:
+        differences = {leaf.detail: (leaf - parameter, parameter - leaf) for leaf in formulas.graphs.columns}
+        beside = next((name for name, pair in differences.items() if any(node in nodes for node in pair)), None)
+        shared = [n for n in nodes if n.args and n.parameters == parameter.parameters and n.per_row]
+        scaling = [leaf.detail for leaf in formulas.graphs.columns[1:] if leaf in set(walk(shared))]
+        found.append((beside, scaling[:2]))
+    return found
+
+
+def _sizes(own: Spread, others: list[Spread], thorough: bool) -> list[float]:
+    """Magnitudes that have the units of a pure number, of the data, of their square or of their inverses."""
+    centre, width = own.centre, own.width
+    ratio = centre / width
+    sizes = [1.0, 3.0, 0.3, width, 1 / width, centre, 1 / centre, ratio, ratio * ratio, ratio / width, width / ratio]
+    if thorough:
+        sizes += [10.0, width * width, 1 / width / width, width / 3, 3 * centre]
+    for other in others:
+        sizes += [1 / other.width, 0.2 / other.width, width / other.width, other.centre, centre / other.centre]
+    return [size for size in sizes if 0 < size < inf]
+
+
+def _placed(axis: Axis, sizes: list[float], quantiles: list[float], own: Spread) -> list[float]:
+    if axis.turn:
+        return [axis.turn[0] + (axis.turn[1] - axis.turn[0]) * (k + 0.4) / 8 for k in range(8)]
+    if axis.values:
+        return [(a + b) / 2 for a, b in zip(axis.values, axis.values[1:], strict=False)]
+    if not axis.bounded:
+        logs = [log(own.centre), -log(own.centre)]
+        return [
+            0.0,
+            *quantiles,
+            *logs,
+            0.1,
+            -0.1,
+            -1.0,
+            -3.0,
+            *sizes[:2],
+            *sizes[3:6],
+            *sizes[-5:],
+            *(-s for s in sizes[-5:-2]),
+        ]
+    near = [own.width * share for share in (0.05, 0.3, 1, 3, 10)]
+    found = [axis.lower + (axis.upper - axis.lower) * share for share in _SHARES if isfinite(axis.upper - axis.lower)]
+    for end, sign, kind in zip((axis.lower, axis.upper), (1, -1), axis.kinds, strict=True):
+        if isfinite(end) and (kind == "data" or not found or axis.upper - axis.lower > 10):
+            found += [end + sign * size for size in (near + sizes[:1] if kind == "data" else sizes)]
+    return found + (quantiles if len(quantiles) > 1 else [])

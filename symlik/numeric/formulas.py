@@ -1,0 +1,261 @@
+"""The log-likelihood of a law, its derivatives and its closed forms, compiled once for samples of one shape."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache, reduce
+from typing import NamedTuple
+
+import sympy as sp
+
+from symlik.algebra.law import Law
+from symlik.algebra.separate import separate
+from symlik.derivation.results import Estimates
+from symlik.errors import DataError, ModelError
+from symlik.notation import symbols
+from symlik.notation.printing import plain
+from symlik.numeric.data.sample import CENSORED, WEIGHT
+from symlik.numeric.data.summary import Summary
+from symlik.numeric.engine.graph import (
+    COUNT,
+    ONE,
+    REDUCTIONS,
+    ZERO,
+    Node,
+    add_all,
+    column,
+    constant,
+    exp,
+    log,
+    times,
+    walk,
+)
+from symlik.numeric.engine.operations import expansion
+from symlik.numeric.engine.program import Program
+from symlik.numeric.engine.totals import Totals, largest, rounding, smallest
+from symlik.numeric.engine.translate import Translator
+from symlik.numeric.graphs import LAWS_KEPT, graphs
+
+BARRIER, SOFTNESS = constant("the barrier"), constant("the softness")
+_STEPS = ("positive", "nonnegative")
+
+
+class Wall(NamedTuple):
+    """The parameters must keep `margin` from being negative, in every row if it has rows."""
+
+    margin: Node
+    kind: str
+    """"data" where the support imposes it, else "open" or "closed"."""
+
+
+class Formulas:
+    """Programs of the parameters followed by the `statistics`, which are whatever is free of the parameters."""
+
+    complete = True
+    """Whether every constant of the log-likelihood is known."""
+    by_quadrature = False
+    """Whether censored rows are left out, for want of a survival function."""
+
+    def __init__(self, law: Law, weighted: bool = False, censored: bool = False, soft: bool = False) -> None:
+        """If `soft`, kinks are rounded off and walls repel, by the amounts `SOFTNESS` and `BARRIER`."""
+        self.law, self.graphs, self.shape = law, graphs(law), (weighted, censored)
+        self.names, self.parameters = self.graphs.names, self.graphs.parameters
+        self._node = Translator(self.graphs.leaves, law.region, softness=SOFTNESS).node if soft else self.graphs.node
+        self.walls = self._walls()
+        self.parts = self._parts(censored)
+        self.kinks = _kinks([row for row, _ in self.parts], law)
+        if soft:
+            self.parts.append((BARRIER * add_all(log(wall.margin) for wall in self.coupled_walls), ONE))
+        guarded = bool(self.kinks) or any(node.op == "is_zero" for node in walk(row for row, _ in self.parts))
+        self.totals = Totals(column(WEIGHT) if weighted else ONE, guarded)
+        for row, _ in self.parts:
+            self.totals.keep_brackets_of(row)
+        expansions = [[self.totals.total(e, mask) for e in expansion(row, self.names)] for row, mask in self.parts]
+        self.entries = [add_all(entries) for entries in zip(*expansions, strict=True)]
+        self.margin = reduce(lambda a, b: Node("Min", a, b), [smallest(wall.margin) for wall in self.walls] or [ONE])
+        self.statistics = self._statistics()
+
+    def _walls(self) -> list[Wall]:
+        rows, flag = [self.graphs.node(margin.expr) for margin in self.graphs.support], column(CENSORED)
+        support = [Wall((1 - flag) * row + flag if row in self._moving_starts else row, "data") for row in rows]
+        limits = [
+            Wall(self.graphs.node(expr), "open" if strict else "closed") for expr, strict in self.graphs.constraints
+        ]
+        return [wall for wall in support + limits if wall.margin.parameters]
+
+    def _parts(self, censored: bool) -> list[tuple[Node, Node]]:
+        """Each expression that rows contribute, with the mask of those rows."""
+        density = self._node(self.law.log_density)
+        if not censored:
+            return [(density, ONE)]
+        seen, tail = (density, 1 - column(CENSORED)), _log_survival(self.law)
+        self.by_quadrature = tail is None
+        if tail is None:
+            return [seen]
+        for margin in self._moving_starts:
+            tail = times(Node("positive", margin), tail)
+        return [seen, (tail, column(CENSORED))]
+
+    @cached_property
+    def _moving_starts(self) -> list[Node]:
+        """Lower ends that depend on a parameter. A time may be censored before them."""
+        margins = (margin.expr for margin in self.graphs.support if margin.expr.diff(self.law.variable) == 1)
+        return [node for node in map(self.graphs.node, margins) if node.parameters] if self.shape[1] else []
+
+    def _statistics(self) -> list[Node]:
+        def is_statistic(node: Node) -> bool:
+            return not node.per_row and not node.parameters and (not node.args or node.op in REDUCTIONS)
+
+        roots = [*self.entries, *(smallest(wall.margin) for wall in self.walls)]
+        nodes = walk(roots, lambda node: () if is_statistic(node) else node.args)
+        return [node for node in nodes if is_statistic(node) and node.op != "number"]
+
+    @property
+    def coupled_walls(self) -> list[Wall]:
+        return [wall for wall in self.walls if len(wall.margin.parameters) > 1]
+
+    def program(self, outputs: list[Node]) -> Program:
+        return Program(outputs, [*self.parameters, *self.statistics])
+
+    @cached_property
+    def value(self) -> Program:
+        return self.program([self.margin, self.entries[0]])
+
+    @cached_property
+    def expansion(self) -> Program:
+        return self.program([self.margin, rounding(self.entries[0]), *self.entries])
+
+    @cached_property
+    def wall_margins(self) -> list[Program]:
+        return [self.program([smallest(wall.margin)]) for wall in self.walls]
+
+    @cached_property
+    def row_scores(self) -> Program:
+        """Each row's own score, from the parameters, the constants and then the columns."""
+        scores = [[mask * e for e in expansion(row, self.names)[1 : len(self.names) + 1]] for row, mask in self.parts]
+        return Program([add_all(entries) for entries in zip(*scores, strict=True)], self.row_inputs)
+
+    @cached_property
+    def row_inputs(self) -> list[Node]:
+        return [*self.graphs.inputs, *([column(CENSORED)] if self.shape[1] else [])]
+
+    @cached_property
+    def estimates(self) -> Estimates | None:
+        """What the algebra finds. It speaks of rows that were all seen."""
+        from symlik.derivation.estimation import estimates
+
+        return None if self.shape[1] else estimates(self.law)
+
+    @cached_property
+    def closed_form(self) -> list[Node]:
+        """Every parameter's estimate, or nothing."""
+        if self.estimates is None or self.estimates.implicit or not self.estimates.identifiable:
+            return []
+        found: dict[sp.Basic, Node] = {}
+        try:
+            for symbol, formula in self.estimates.formulas.items():
+                ends = self.estimates.ranges.get(symbol, (formula,))
+                found[symbols.Estimate.of(symbol)] = add_all(self.of_sample(end, found) for end in ends) / len(ends)
+        except ModelError:
+            return []
+        return [found[symbols.Estimate.of(symbol)] for symbol in self.law.parameters]
+
+    def of_sample(self, expr: sp.Expr, leaves: dict[sp.Basic, Node]) -> Node:
+        """A formula in the sample's vocabulary."""
+        leaves = {**self.graphs.leaves, **leaves, symbols.n: self.totals.total(ONE)}
+        for leaf in self.graphs.columns:
+            leaves[symbols.Observed.of(sp.Symbol(leaf.detail))] = leaf
+            leaves[symbols.Average.of(sp.Symbol(leaf.detail))] = self.totals.total(leaf) / leaves[symbols.n]
+
+        def reduction(node: sp.Basic) -> Node | None:
+            if isinstance(node, symbols.Count):
+                return self.totals.total(Node("is_zero", translate(node.args[0] - node.args[1])))
+            if not isinstance(node, symbols.Reduction) or (isinstance(node, symbols.Median) and self.shape[0]):
+                return None
+            term = translate(node.term)
+            self.totals.keep_brackets_of(term)
+            if isinstance(node, symbols.Total | symbols.Product):
+                return self.totals.total(term) if node.word == "sum" else exp(self.totals.total(log(term)))
+            return {"min": smallest, "max": largest}[node.word](term) if node.word != "median" else Node("median", term)
+
+        translate = Translator(leaves, self.law.region, other=reduction).node
+        return translate(expr)
+
+    @cached_property
+    def gather(self) -> tuple[list[Node], Program]:
+        """The leaves that a sample must supply, and the program that makes the statistics of them."""
+        return gathering(self.statistics)
+
+    @cached_property
+    def gather_and_solve(self) -> tuple[list[Node], Program]:
+        """The same, with the closed forms after the statistics and in the same passes."""
+        return gathering([*self.statistics, *self.closed_form])
+
+
+def gathering(outputs: list[Node], parameters: Sequence[Node] = ()) -> tuple[list[Node], Program]:
+    leaves = [node for node in walk(outputs) if node.op in ("first", "constant") or node == COUNT]
+    return leaves, Program(outputs, [*parameters, *leaves])
+
+
+@lru_cache(LAWS_KEPT)
+def formulas(law: Law, weighted: bool = False, censored: bool = False, soft: bool = False) -> Formulas:
+    return Formulas(law, weighted, censored, soft)
+
+
+class SummaryFormulas(Formulas):
+    """The likelihood of one summary, which has no rows: each statistic is a number."""
+
+    def __init__(self, summary: Summary, soft: bool = False) -> None:
+        self.summary = summary
+        super().__init__(summary.law, soft=soft)
+
+    def _walls(self) -> list[Wall]:
+        x = symbols.Observed.of(self.law.variable)
+        limits = [wall for wall in super()._walls() if wall.kind != "data"]
+        for expr, _ in self.graphs.support:
+            if expr.free_symbols & set(self.law.parameters):
+                side = {1: symbols.Smallest, -1: symbols.Largest}.get(expr.diff(self.law.variable))
+                if side is None or expr.free_symbols & set(self.law.covariates):
+                    raise _no_summary()
+                limits.append(Wall(self.of_sample(expr.xreplace({self.law.variable: side(x)}), {}), "data"))
+        return limits
+
+    def _parts(self, censored: bool) -> list[tuple[Node, Node]]:
+        parted = separate(self.law.log_density, self.law)
+        if parted.remainder != 0:
+            raise _no_summary()
+        rows = {symbol: symbols.Observed.of(symbol) for symbol in self.law.columns}
+        terms = [self._node(c) * self.of_sample(symbols.Total(t.xreplace(rows)), {}) for c, t in parted.pairs]
+        base = self.summary.substituted(symbols.Total(parted.base.xreplace(rows)))
+        self.complete = base.is_number
+        return [((add_all(terms) + (self._node(base) if self.complete else ZERO)) / self.summary.n, ONE)]
+
+    def of_sample(self, expr: sp.Expr, leaves: dict[sp.Basic, Node]) -> Node:
+        known = self.summary.substituted(expr)
+        if lacking := sorted(map(plain, known.atoms(symbols.Reduction, symbols.Count))):
+            cause = f"The summary does not determine {' or '.join(lacking)}, which the likelihood needs."
+            raise DataError(cause, "Add it, or give the rows.", "summary_incomplete")
+        return Translator({**self.graphs.leaves, **leaves}, self.law.region).node(known)
+
+
+def _no_summary() -> DataError:
+    return DataError("No summary of fixed size determines this likelihood.", "Give the rows.", "summary_incomplete")
+
+
+def _log_survival(law: Law) -> Node | None:
+    from symlik.algebra.integrals.survival import survival
+
+    closed = survival(law)
+    try:
+        return None if closed is None else graphs(law).node(sp.log(closed, evaluate=False))
+    except ModelError:
+        return None
+
+
+def _kinks(rows: list[Node], law: Law) -> list[Node]:
+    """The expressions at whose zeros the log-likelihood has a corner or a jump that moves with a parameter."""
+    from symlik.algebra.breaks import switches
+
+    if not any(law.region.sign(switch) is None for switch in switches(law.density, smooth_powers=True)):
+        return []
+    moving = [node for node in walk(rows) if node.parameters and node.per_row]
+    corners = [node.args[0] - node.args[1] for node in moving if node.op in ("Max", "Min")]
+    return list(dict.fromkeys(corners + [node.args[0] for node in moving if node.op in ("Abs", "sign", *_STEPS)]))

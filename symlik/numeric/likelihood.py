@@ -1,0 +1,158 @@
+"""The log-likelihood of one sample, which is reduced to its statistics once."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symlik.algebra.law import Law
+from symlik.errors import ModelError
+from symlik.numeric.data import Sample, Summary
+from symlik.numeric.data.sample import CENSORED, WEIGHT
+from symlik.numeric.engine.arithmetic import ARRAYS, FLOATS, Arrays, precise
+from symlik.numeric.engine.blocks import Columns, is_lazy
+from symlik.numeric.engine.graph import Node
+from symlik.numeric.engine.program import Program
+from symlik.numeric.formulas import BARRIER, SOFTNESS, Formulas, SummaryFormulas, formulas
+
+Point = Sequence[Any]
+"""One value for each parameter: a float, or in a batch an array."""
+EPSILON = 2.0**-52
+_TALLIED = range(400, 10**7)
+"""Lengths at which it pays to count equal rows of a discrete variable."""
+
+
+class Expansion(NamedTuple):
+    value: Any
+    gradient: Sequence[Any]
+    hessian: Sequence[Sequence[Any]]
+    """The lower triangle."""
+    noise: Any
+    """About how far rounding may have moved the value."""
+
+
+def triangle(entries: Sequence[Any], size: int) -> list[Sequence[Any]]:
+    return [entries[i * (i + 1) // 2 : (i + 1) * (i + 2) // 2] for i in range(size)]
+
+
+def missing_constant(name: str) -> ModelError:
+    remedy = f"Give it one with .given({name}=...) or --given {name}=..."
+    return ModelError(f"The known constant {name} has no value.", remedy, "constant_without_value")
+
+
+class Likelihood:
+    """The value is -inf outside the model, but the plain ends of the parameters' ranges are the caller's to keep."""
+
+    def __init__(
+        self,
+        formulas: Formulas,
+        sample: Sample | Summary,
+        arithmetic: Arrays = FLOATS,
+        *,
+        solve: bool = False,
+        constants: Mapping[str, float] | None = None,
+    ) -> None:
+        """With `solve`, the closed form is found in the same pass as the statistics."""
+        self.formulas, self.sample, self.arithmetic, self.n = formulas, sample, arithmetic, sample.n
+        self.given = sample
+        """The data as the user gave them, before any tallying."""
+        self.constants = constants or sample.constants
+        self.rows = sample.rows if isinstance(sample, Sample) else Columns({}, 0)
+        found, count = (
+            self.gathered(*(formulas.gather_and_solve if solve else formulas.gather)),
+            len(formulas.statistics),
+        )
+        self.statistics, self.closed_form = found[:count], found[count:]
+
+    def gathered(self, leaves: list[Node], program: Program, point: Point = ()) -> list[Any]:
+        return program.run([*point, *map(self.leaf, leaves)], self.rows, self.arithmetic)
+
+    def leaf(self, leaf: Node) -> Any:
+        if leaf.op == "first":
+            values = self.rows.columns[leaf.detail]
+            return values[:, 0] if values.ndim > 1 else self.arithmetic.number(float(values[0]))
+        if leaf.op == "constant" and leaf.detail not in self.constants:
+            raise missing_constant(leaf.detail)
+        return self.arithmetic.number(self.constants[leaf.detail] if leaf.op == "constant" else self.n)
+
+    def run(self, program: Program, point: Point) -> list[Any]:
+        if isinstance(point[0], np.ndarray):
+            return program.run([*point, *self.statistics], self.rows, ARRAYS)
+        if self.arithmetic is not FLOATS:
+            point = [self.arithmetic.number(value) for value in point]
+        return program.run([*point, *self.statistics], self.rows, self.arithmetic)
+
+    def value(self, point: Point) -> Any:
+        return _inside(*self.run(self.formulas.value, point), point)
+
+    def expand(self, point: Point) -> Expansion:
+        margin, error, value, *rest = self.run(self.formulas.expansion, point)
+        size = len(point)
+        noise = error * EPSILON if self.in_floats else abs(value) * EPSILON
+        return Expansion(_inside(margin, value, point), rest[:size], triangle(rest[size:], size), noise)
+
+    @property
+    def in_floats(self) -> bool:
+        return self.arithmetic is FLOATS or self.arithmetic is ARRAYS
+
+    @property
+    def scout(self) -> "Likelihood":
+        """A likelihood like this one that is cheap to evaluate at many points."""
+        return self
+
+    def on(self, sample: Sample) -> "Likelihood":
+        return type(self)(self.formulas, sample, self.arithmetic, constants=self.constants)
+
+    def thinned(self, length: int) -> "Likelihood":
+        """The likelihood of at most `length` of the rows, or this one if its calls read no rows."""
+        if isinstance(self.sample, Summary) or not self.formulas.expansion.row_cost:
+            return self
+        sample = self.sample.thinned(length)
+        return self if sample is self.sample else self.on(sample)
+
+    @cached_property
+    def precise(self) -> "Likelihood":
+        """The same at high precision: all of it for a small sample, and all but the rows' own terms for a large one."""
+        return type(self)(self.formulas, self.sample, precise(), constants=self.constants) if self.in_floats else self
+
+    @cached_property
+    def _soft_formulas(self) -> Formulas:
+        if isinstance(self.formulas, SummaryFormulas):
+            return SummaryFormulas(self.formulas.summary, soft=True)
+        return formulas(self.formulas.law, *self.formulas.shape, True)
+
+    def softened(self, barrier: float, softness: float) -> "Likelihood":
+        constants = {**self.constants, BARRIER.detail: barrier, SOFTNESS.detail: softness}
+        return type(self)(self._soft_formulas, self.sample, constants=constants)
+
+    def by_row(self, program: Program, point: Point, sample: Sample) -> list[Any]:
+        """Run a program of the formulas' `row_inputs` on a sample in memory."""
+        leaves = self.formulas.row_inputs[len(point) :]
+        rest = [sample.columns[n.detail] if n.op == "column" else self.constants.get(n.detail, np.nan) for n in leaves]
+        values = program.run([np.asarray(value, dtype=float) for value in (*point, *rest)], None, ARRAYS)
+        return [np.broadcast_to(value, np.broadcast_shapes(np.shape(value), (sample.length,))) for value in values]
+
+
+def _inside(margin: Any, value: Any, point: Point) -> Any:
+    if isinstance(point[0], np.ndarray):
+        return np.where((margin >= 0) & (value == value), value, np.full(point[0].shape, -inf))
+    return float(value) if margin >= 0 and value == value else -inf
+
+
+def likelihood_of(law: Law, given: Sample | Summary, solve: bool = False) -> Likelihood:
+    sample = given.tally if isinstance(given, Summary) else given
+    if sample is None and isinstance(given, Summary):
+        return Likelihood(SummaryFormulas(given), given, solve=solve)
+    assert sample is not None
+    made = formulas(law, WEIGHT in sample.columns, CENSORED in sample.columns)
+    if made.by_quadrature:
+        from symlik.numeric.tails import TailLikelihood
+
+        return TailLikelihood(made, sample)
+    if sample.length in _TALLIED and law.support.discrete and not law.covariates and not is_lazy(sample.x):
+        made, sample = formulas(law, True, CENSORED in sample.columns), sample.tallied()
+    likelihood = Likelihood(made, sample, solve=solve)
+    likelihood.given = given
+    return likelihood

@@ -1,0 +1,173 @@
+"""One fit for each row of a two-dimensional array, all climbed together."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from symlik.algebra.law import Law
+from symlik.errors import DataError, NoMaximumError, NotIdentifiableError
+from symlik.numeric.data import Sample, read_sample
+from symlik.numeric.engine.arithmetic import ARRAYS
+from symlik.numeric.engine.blocks import Columns
+from symlik.numeric.fitting.ascent import NEARLY_SINGULAR, Footing
+from symlik.numeric.fitting.concavity import has_one_hill
+from symlik.numeric.fitting.diagnosis import check_identifiable
+from symlik.numeric.fitting.linear import curvature, factorised, solved
+from symlik.numeric.fitting.newton import climb_together
+from symlik.numeric.fitting.search import varied_starts
+from symlik.numeric.fitting.space import declared_space
+from symlik.numeric.formulas import formulas
+from symlik.numeric.likelihood import Expansion, Likelihood
+from symlik.numeric.result import ByName, Fit
+
+_STARTS = 8
+_CLIMBED_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Fits:
+    """Arrays with one entry for each sample, and nan where a sample has no such number."""
+
+    estimate: ByName[Any]
+    standard_error: ByName[Any]
+    log_likelihood: Any
+    outcome: Any
+    """"interior", "boundary", "no_maximum" or "not_identifiable"."""
+    n: int
+
+
+@np.errstate(all="ignore")
+def fit_rows(law: Law, samples: Any, covariates: Mapping[str, Any] | None = None) -> Fits:
+    """A covariate is one row that all samples share, or has the shape of `samples`."""
+    batch = _Batch(law, _columns(law, samples, covariates or {}))
+    check_identifiable(batch.formulas)
+    batch.solve_together()
+    for member in np.flatnonzero(batch.outcome == ""):
+        batch.solve_alone(member)
+    estimates = (axis.wrapped(values) for axis, values in zip(batch.space, batch.points, strict=True))
+    named = (ByName(zip(batch.formulas.names, values, strict=True)) for values in (estimates, batch.errors))
+    return Fits(next(named), next(named), batch.values, batch.outcome, batch.length)
+
+
+def _columns(law: Law, samples: Any, covariates: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        x = np.ma.filled(np.ma.asarray(samples, dtype=float), np.nan)
+        columns = {
+            name: np.broadcast_to(np.asarray(values, dtype=float), x.shape) for name, values in covariates.items()
+        }
+    except (TypeError, ValueError) as error:
+        remedy = "Give numbers, with one sample in each row and covariates that match the rows."
+        raise DataError(f"The samples do not make one array: {error}.", remedy, "bad_shape") from error
+    if x.ndim != 2:
+        raise DataError(f"The samples have the shape {x.shape}.", "Give one sample in each row.", "bad_shape")
+    columns = {law.variable.name: x, **columns}
+    try:
+        read_sample(law, {name: values.reshape(-1) for name, values in columns.items()})
+    except DataError as whole:
+        for member in range(len(x)):
+            try:
+                read_sample(law, {name: values[member] for name, values in columns.items()})
+            except DataError as error:
+                raise DataError(f"Sample {member + 1}: {error.cause}", error.remedy, error.code) from None
+        raise whole from None
+    return columns
+
+
+class _Batch:
+    """Whatever does not end at a clear, regular maximum is left for the careful search of a single fit."""
+
+    def __init__(self, law: Law, columns: dict[str, Any]) -> None:
+        self.law, self.columns, self.formulas, self.space = (
+            law,
+            columns,
+            formulas(law, False, False),
+            declared_space(law),
+        )
+        count, self.length = columns[law.variable.name].shape
+        self.points, self.errors = np.full((2, len(self.space), count), np.nan)
+        self.values, self.outcome = np.full(count, np.nan), np.full(count, "", dtype="U16")
+        self._alone: dict[bytes, Fit | str] = {}
+        self._whole = Likelihood(
+            self.formulas, Sample(law.variable.name, columns, self.length, self.length), ARRAYS, solve=True
+        )
+
+    def _sample(self, member: int) -> Sample:
+        return read_sample(self.law, {name: values[member] for name, values in self.columns.items()})
+
+    def solve_alone(self, member: int) -> Fit | None:
+        rows = [values[member] for values in self.columns.values()]
+        key = np.array(rows if self.law.covariates else np.sort(rows[0])).tobytes()
+        if key not in self._alone:
+            try:
+                self._alone[key] = Fit(self.law, self._sample(member))
+            except (NoMaximumError, NotIdentifiableError) as error:
+                self._alone[key] = error.code
+        fit = self._alone[key]
+        if isinstance(fit, str):
+            self.outcome[member] = fit
+            return None
+        self.points[:, member], self.errors[:, member] = fit.summit.point, np.sqrt(fit.covariance.diagonal())
+        self.values[member], self.outcome[member] = fit.summit.value, fit.outcome
+        return fit
+
+    def _expand(self, points: Any, members: Any) -> Expansion:
+        part = copy(self._whole)
+        if not np.array_equal(members, np.arange(len(self.values))):
+            part.statistics = [value[members] if np.ndim(value) else value for value in part.statistics]
+            if self.formulas.expansion.row_cost:
+                part.rows = Columns({name: values[members] for name, values in self.columns.items()}, self.length)
+        return part.expand(points)
+
+    def solve_together(self) -> None:
+        count, everything = len(self.values), list(range(len(self.space)))
+        fits = (self.solve_alone(member) for member in range(min(count, 10)))
+        model = next((fit for fit in fits if fit and Footing.EDGE not in fit.summit.footing.values()), None)
+        if self._whole.closed_form:
+            points = np.array([np.broadcast_to(values, count) for values in self._whole.closed_form])
+            self._accept(points, np.arange(count), model.summit.free if model else everything, model)
+        if self.formulas.kinks or any(axis.integer for axis in self.space) or (model and model.summit.footing):
+            return
+        left = np.flatnonzero(self.outcome == "")
+        for start in range(0, len(left), _CLIMBED_AT_ONCE):
+            members = left[start : start + _CLIMBED_AT_ONCE]
+            if model and has_one_hill(self.formulas):
+                starts = np.repeat(np.array(model.summit.point)[:, None], len(members), axis=1)[:, :, None]
+            else:
+                starts = np.stack([self._starts(member) for member in members], axis=1)
+            self._accept(self._highest(starts, members), members, everything, None)
+
+    def _starts(self, member: int) -> Any:
+        found = varied_starts(Likelihood(self.formulas, self._sample(member)), self.space)
+        count = _STARTS * (1 + (len(self.space) > 3))
+        return found[:, np.arange(count) % found.shape[1]] if found.size else np.full((len(self.space), count), np.nan)
+
+    def _highest(self, starts: Any, members: Any) -> Any:
+        """The best summit for each member, or nan if a climb that found none got higher."""
+        size, count, tries = starts.shape
+        owners = np.repeat(members, tries)
+        climbs = climb_together(
+            lambda p, active: self._expand(p, owners[active]), self.space, starts.reshape(size, -1), range(size), 1e-8
+        )
+        best = np.argmax((climbs.values + 1e-6 * climbs.converged).reshape(count, tries), axis=1) + tries * np.arange(
+            count
+        )
+        return np.where(climbs.converged[best], climbs.points[:, best], np.nan)
+
+    def _accept(self, points: Any, members: Any, free: list[int], model: Fit | None) -> None:
+        here = self._expand(list(points), members)
+        matrix = [[np.broadcast_to(entry, len(members)) for entry in row] for row in curvature(here, free)]
+        factors, gradient = factorised(matrix), [here.gradient[i] for i in free]
+        decrement = sum(g * s for g, s in zip(gradient, solved(factors, gradient), strict=True))
+        good = np.isfinite(here.value) & (decrement < 1e-13) & (here.noise < 2e-9 * np.maximum(np.abs(here.value), 1))
+        for axis, values in zip(self.space, points, strict=True):
+            good &= (axis.lower < values) & (values < axis.upper)
+        for factor, row in zip(factors, matrix, strict=True):
+            good &= (factor[-1] > NEARLY_SINGULAR * row[-1]) & (row[-1] > 0) & (row[-1] < np.inf)
+        kept = members[good]
+        for i in free:
+            self.errors[i, kept] = np.sqrt(solved(factors, [float(i == j) for j in free])[free.index(i)][good])
+        self.points[:, kept], self.values[kept] = points[:, good], here.value[good]
+        self.outcome[kept] = model.outcome if model else "interior"

@@ -1,0 +1,56 @@
+"""What must be said beside a fit's numbers."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Self
+
+from symlik.notation.printing import plain
+from symlik.numeric.fitting.ascent import Footing
+from symlik.numeric.fitting.concavity import has_one_hill
+from symlik.numeric.fitting.diagnosis import diverges
+from symlik.numeric.fitting.irregular import Terrain
+
+if TYPE_CHECKING:
+    from symlik.numeric.result import Fit
+
+_WHY_NO_ERROR = {
+    Footing.EDGE: "The maximum is on the edge of the range of {}, so it has no standard error and no Wald interval.",
+    Footing.ENDPOINT: "The estimate of {} is the limit that the data allow, so it has no standard error.",
+    Footing.KINK: "The maximum is on a kink in {}, so it has no observed information; its profile interval stands.",
+    Footing.INTEGER: "{} takes separate values, so it has no standard error; those of others take it as known.",
+}
+
+
+class Note(str):
+    """A sentence, with a `code` for programs."""
+
+    code: str
+
+    def __new__(cls, text: str, code: str = "") -> Self:
+        note = super().__new__(cls, text)
+        note.code = code
+        return note
+
+
+def notes_on(fit: "Fit") -> Iterator[Note]:
+    names, formulas = list(fit.estimate), fit.likelihood.formulas
+    for assumption in fit.law.assumptions:
+        if assumption.renamed_from is not None:
+            yield Note(f"{assumption.renamed_from} is called {assumption.symbol} here.", "assumed")
+        elif assumption.domain is not None:
+            yield Note(f"{assumption.symbol} was taken to lie in {plain(assumption.domain)}.", "assumed")
+    for index, footing in sorted(fit.summit.footing.items()):
+        if index in fit.summit.flats:
+            low, high = fit.summit.flats[index]
+            which = "its midpoint" if footing == Footing.FLAT else "one of them"
+            text = (
+                f"The estimate of {names[index]} is not unique: the likelihood is level from {low:.10g} to {high:.10g}"
+            )
+            yield Note(f"{text}, and {which} is given.", "not_unique")
+        else:
+            yield Note(_WHY_NO_ERROR[footing].format(names[index]), footing.value)
+    sure = fit.likelihood.closed_form or has_one_hill(formulas)
+    if fit.higher_ground or (not sure and diverges(Terrain(fit.likelihood))):
+        text = "This is the best local maximum: the likelihood is higher only towards a degenerate edge of the model."
+        yield Note(text, "local_maximum")
+    if not formulas.complete:
+        yield Note("The summary gives the log-likelihood only up to a constant, so there is no AIC.", "no_constant")

@@ -1,0 +1,221 @@
+"""A fitted model."""
+
+from collections.abc import Iterable, Mapping
+from copy import copy
+from functools import cached_property
+from math import isfinite, sqrt
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import sympy as sp
+
+from symlik.algebra.law import Law
+from symlik.display import Displayed, showing
+from symlik.errors import SymlikError
+from symlik.numeric import intervals
+from symlik.numeric.data import Sample, Summary
+from symlik.numeric.fitting.ascent import Footing, Summit
+from symlik.numeric.fitting.linear import curvature, factorised, solved
+from symlik.numeric.fitting.profile import Profile
+from symlik.numeric.fitting.search import maximise
+from symlik.numeric.fitting.space import declared_space
+from symlik.numeric.intervals import Interval
+from symlik.numeric.likelihood import Expansion, Likelihood, likelihood_of
+from symlik.numeric.notes import Note, notes_on
+
+Value = TypeVar("Value")
+
+
+class ByName(dict[str, Value]):
+    """Keyed by the parameters' names, and found by their symbols too."""
+
+    def __missing__(self, key: Any) -> Value:
+        if not isinstance(key, sp.Symbol):
+            raise KeyError(key)
+        return self[key.name]
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(key.name if isinstance(key, sp.Symbol) else key)
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return self[key] if key in self else default  # noqa: SIM401
+
+
+class Fit(Displayed):
+    """The estimates and their uncertainty. What takes more work than the estimates is found on first use."""
+
+    level = 0.95
+    functions: tuple[Any, ...] = ()
+
+    def __init__(self, law: Law, sample: Sample | Summary) -> None:
+        self.law, self.sample, self.n = law, sample, sample.n
+        with np.errstate(all="ignore"):
+            self.likelihood = likelihood_of(law, sample, solve=True)
+            self.summit, self.higher_ground = maximise(self.likelihood)
+
+    def __getstate__(self) -> dict[str, Any]:
+        summits = {name: _in_floats(getattr(self, name)) for name in ("summit", "higher_ground")}
+        return {"law": self.law, "sample": self.sample, "n": self.n, "covariance": self.covariance, **summits}
+
+    def __getattr__(self, name: str) -> Likelihood:
+        # Compiled programs are not pickled, but made again when they are next needed.
+        if name != "likelihood":
+            raise AttributeError(f"'Fit' object has no attribute {name!r}")
+        self.likelihood = likelihood_of(self.law, self.sample)
+        return self.likelihood
+
+    def _by_name(self, values: Iterable[Value]) -> ByName[Value]:
+        return ByName(zip((symbol.name for symbol in self.law.parameters), values, strict=True))
+
+    @cached_property
+    def estimate(self) -> ByName[float]:
+        pairs = zip(declared_space(self.law), self.summit.point, strict=True)
+        return self._by_name(
+            [int(value) if axis.integer and value.is_integer() else float(axis.wrapped(value)) for axis, value in pairs]
+        )
+
+    @property
+    def outcome(self) -> Literal["interior", "boundary"]:
+        return "boundary" if {Footing.EDGE, Footing.ENDPOINT} & set(self.summit.footing.values()) else "interior"
+
+    @property
+    def log_likelihood(self) -> float | None:
+        """With all constants; None for a summary that does not determine them."""
+        return self.summit.value + 0.0 if self.likelihood.formulas.complete else None
+
+    @property
+    def aic(self) -> float | None:
+        return None if self.log_likelihood is None else 2 * len(self.estimate) - 2 * self.log_likelihood
+
+    @cached_property
+    def covariance(self) -> Any:
+        """The inverse of the observed information, with nan for a parameter to which that does not apply."""
+        free, size = self.summit.free, len(self.law.parameters)
+        factors, matrix = factorised(curvature(self.summit.here, free)), np.full((size, size), np.nan)
+        for i in free:
+            matrix[i, free] = [float(entry) for entry in solved(factors, [float(i == j) for j in free])]
+        return (matrix + matrix.T) / 2
+
+    @cached_property
+    def standard_error(self) -> ByName[float | None]:
+        return self._by_name([sqrt(variance) if variance > 0 else None for variance in self.covariance.diagonal()])
+
+    @cached_property
+    def flat_range(self) -> ByName[tuple[float, float]]:
+        """For each parameter whose estimate is not unique, the ends of the stretch that maximises the likelihood."""
+        return ByName({list(self.estimate)[index]: ends for index, ends in self.summit.flats.items()})
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        """What a reader must know beside the numbers, as sentences that each carry a `code`."""
+        with np.errstate(all="ignore"):
+            return tuple(notes_on(self))
+
+    def function(self, what: Any) -> sp.Expr:
+        """A parameter, a formula or a name such as "median", as an expression in the parameters."""
+        names = {symbol.name: symbol for symbol in (*self.law.parameters, *self.law.known)}
+        if isinstance(what, sp.Expr):
+            expr = what.xreplace({symbol: sp.Symbol(symbol.name) for symbol in what.free_symbols})
+        elif what in names:
+            expr = names[what]
+        else:
+            from symlik.derivation.followups.targets import target
+
+            expr = target(str(what), self.law).function
+        if not expr.free_symbols <= set(names.values()) or not expr.free_symbols & set(self.law.parameters):
+            remedy = f"Write it in terms of {', '.join(self.estimate)}."
+            raise SymlikError(f"{what} is not a function of the parameters.", remedy, "not_a_parameter")
+        return expr
+
+    @np.errstate(all="ignore")
+    def value(self, what: Any) -> float:
+        """The estimate of a function of the parameters."""
+        return intervals.function_of(self.likelihood, self.function(what))(
+            list(map(float, self.estimate.values()))
+        ).value
+
+    @np.errstate(all="ignore")
+    def error(self, what: Any) -> float | None:
+        """Its standard error, by the delta method."""
+        return intervals.delta_error(self, self.function(what))
+
+    @np.errstate(all="ignore")
+    def interval(self, what: Any, level: float = 0.95, method: str = "profile") -> Interval:
+        """For a parameter or any function of the parameters. `method` is "profile" or "wald"."""
+        if not 0 < level < 1:
+            raise SymlikError(f"A level of {level} is not between 0 and 1.", "Write 95% as 0.95.", "bad_level")
+        if method not in ("profile", "wald"):
+            raise SymlikError(f"There is no method {method!r}.", 'Use "profile" or "wald".', "bad_method")
+        return (intervals.wald if method == "wald" else intervals.by_likelihood)(self, self.function(what), level)
+
+    def _place(self, name: Any) -> int:
+        symbol = self.function(name)
+        if symbol not in self.law.parameters:
+            raise SymlikError(
+                f"{name} is not a parameter.", f"Use one of {', '.join(self.estimate)}.", "not_a_parameter"
+            )
+        return list(self.law.parameters).index(symbol)
+
+    @np.errstate(all="ignore")
+    def profile(self, name: Any, values: Any) -> Any:
+        """The log-likelihood at each value of one parameter, maximised over the others; -inf outside the model."""
+        index, values = self._place(name), np.asarray(values, dtype=float)
+        profile, heights = Profile(self.likelihood, self.summit, (index,)), np.empty(values.shape)
+        for place in np.argsort(np.abs(values - self.summit.point[index]), axis=None):
+            heights.flat[place] = profile.at(float(values.flat[place])).value
+        return heights
+
+    @np.errstate(all="ignore")
+    def restricted(self, fixed: Mapping[Any, float]) -> tuple[float, ByName[float]]:
+        """The greatest log-likelihood with some parameters held, and where it is reached."""
+        held = {self._place(name): float(value) for name, value in fixed.items()}
+        profile = Profile(self.likelihood, self.summit, tuple(held))
+        for share in (0.75, 0.5, 0.25, 0.0):
+            found = profile.at(*(value + share * (self.summit.point[i] - value) for i, value in held.items()))
+        return found.value, self._by_name(found.point)
+
+    def plot(self, *others: "Fit") -> Any:
+        return showing().plot(self, *others)
+
+    def showing(self, level: float = 0.95, functions: Iterable[Any] = ()) -> "Fit":
+        """This fit, displayed with intervals at another level and with rows for some functions of the parameters."""
+        shown = copy(self)
+        vars(shown).update(vars(self), level=level, functions=tuple(functions))
+        return shown
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values that are valid JSON: null stands for what does not apply, and for an infinite end."""
+        found = {str(what): self.interval(what, self.level) for what in (*self.estimate, *self.functions)}
+        return {
+            "model": self.law.name,
+            "n": self.n,
+            "outcome": self.outcome,
+            "estimate": dict(self.estimate),
+            "standard_error": dict(self.standard_error),
+            "covariance": [list(map(_finite, row)) for row in self.covariance.tolist()],
+            "log_likelihood": self.log_likelihood,
+            "aic": self.aic,
+            "function": {
+                str(g): {"estimate": _finite(self.value(g)), "standard_error": self.error(g)} for g in self.functions
+            },
+            "level": self.level,
+            "interval": {name: list(map(_finite, ends)) for name, ends in found.items()},
+            "interval_method": {name: ends.method for name, ends in found.items()},
+            "notes": list(map(str, self.notes)),
+        }
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={value:.6g}" for name, value in self.estimate.items())
+        return f"<Fit {self.law.name or 'model'}: {values} ({self.outcome}, n={self.n})>"
+
+
+def _finite(value: float) -> float | None:
+    return value if isfinite(value) else None
+
+
+def _in_floats(summit: Summit | None) -> Summit | None:
+    if summit is None:
+        return None
+    value, gradient, hessian, noise = summit.here
+    here = Expansion(value, list(map(float, gradient)), [list(map(float, row)) for row in hessian], float(noise))
+    return Summit(summit.point, here, summit.attained, summit.footing, summit.flats)
