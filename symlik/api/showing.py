@@ -1,11 +1,14 @@
 """How results show themselves in a terminal and in a notebook."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symlik.rendering import formats
 from symlik.rendering.document import Document
 from symlik.rendering.handout import Part, handout
 from symlik.rendering.wording import Wording
+
+if TYPE_CHECKING:
+    from symlik.numeric.result import Fit
 
 
 def as_text(result: Any, colour: bool = False) -> str:
@@ -22,5 +25,21 @@ def _document(result: Any) -> Document:
     kind = next(cls.__name__.lower() for cls in type(result).__mro__ if cls.__module__.startswith("symlik."))
     if kind == "derivation":
         return handout([Part(result.working.law, tuple(result.steps))])
+    context = {kind: result} | ({"rows": _rows(result)} if kind == "fit" else {})
     names = getattr(getattr(result, "law", result), "names", None)
-    return Document(tuple(Wording(names.declared if names else ()).blocks(f"results/{kind}", **{kind: result})))
+    return Document(tuple(Wording(names.declared if names else ()).blocks(f"results/{kind}", **context)))
+
+
+def _rows(fit: "Fit") -> list[Any]:
+    from symlik.worked.estimates import comparison
+
+    return [comparison(fit, what, fit.function(what), fit.level) for what in (*fit.law.parameters, *fit.functions)]
+
+
+def plot(fit: "Fit", *others: "Fit") -> list[Any]:
+    """The figures of the worked example, as Matplotlib's objects."""
+    from symlik.rendering.drawing import drawn
+    from symlik.worked.example import figures
+
+    wording = Wording(fit.law.names.declared)
+    return [drawn(figure.worded(wording.phrase)) for figure in figures(fit, others)]

@@ -32,12 +32,21 @@ def _formula(box: boxes.Box) -> str:
 _label = Spelling(lambda text: text.replace("$", r"\$"), _formula, {})
 
 
+class Plot(Canvas):
+    """A Matplotlib figure that a notebook displays even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png", dpi=110)
+        return buffer.getvalue()
+
+
 def drawn(figure: Figure[Inlines]) -> Canvas:
     columns, rows, legend = figure.columns, figure.rows, figure.legend
     across = min(len(legend), 4 if sum(len(_label(mark.label or ())) for mark in legend) < 75 else 3)
     below = 0.1 + 0.2 * math.ceil(len(legend) / across) if legend else 0
     size = (_PAGE_WIDTH, rows * (2.1 if columns < 3 else 1.8) + below)
-    canvas = Canvas(figsize=size, layout="constrained")
+    canvas = Plot(figsize=size, layout="constrained")
     margin = 0.15 if columns == 1 else 0
     canvas.get_layout_engine().set(rect=(margin, 0, 1 - 2 * margin, 1))  # type: ignore[union-attr, call-arg]
     handles: dict[Inlines | None, Artist] = {}

@@ -25,7 +25,9 @@ class Part:
     steps: tuple[Step, ...]
 
 
-def handout(parts: Sequence[Part], purpose: Purpose = "handout", templates: Path | None = None) -> Document:
+def handout(
+    parts: Sequence[Part], purpose: Purpose = "handout", title: str | None = None, templates: Path | None = None
+) -> Document:
     blocks: list[Block] = []
     for number, part in enumerate(parts, 1):
         wording = Wording(part.law.names.declared, templates)
@@ -34,8 +36,8 @@ def handout(parts: Sequence[Part], purpose: Purpose = "handout", templates: Path
         worded = [wording.blocks(f"steps/{step.template}", step=step, law=part.law) for step in part.steps]
         blocks += _titled(worded) if purpose == "handout" else _asked(worded, answered=purpose == "solutions")
     name = parts[0].law.name if len(parts) == 1 else None
-    title = Wording((), templates).phrase(Reason(f"{purpose}_title", (name,)))  # type: ignore[arg-type]
-    return Document(tuple(blocks), TEXT(title))
+    worded_title = Wording((), templates).phrase(Reason(f"{purpose}_title", (title, name)))  # type: ignore[arg-type]
+    return Document(tuple(blocks), TEXT(worded_title))
 
 
 def _is_title(block: Block) -> bool:

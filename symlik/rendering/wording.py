@@ -21,7 +21,7 @@ from symlik.rendering import document as doc
 from symlik.rendering import library
 from symlik.rendering.markup import Markup, Value, flattened
 from symlik.worked.figures import Figure
-from symlik.worked.rounding import rounded
+from symlik.worked.rounding import rounded, to_match
 
 _REASON = re.compile(r"^(\w+): *(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
 _current: ContextVar["Wording"] = ContextVar("wording")
@@ -64,7 +64,7 @@ class Wording:
         if isinstance(value, Path):
             return str(value)
         if isinstance(value, Real) and not isinstance(value, sp.Basic):
-            if isinstance(value, Integral) and int(value) >= 0:
+            if isinstance(value, Integral) and int(value) >= 0 and not isinstance(value, bool):
                 return str(value)
             value = rounded(float(value))
         return self.layout(value)
@@ -125,6 +125,12 @@ def _factor(expr: sp.Expr) -> Box:
     return boxes.bracketed(box) if boxes.is_sum(box) or boxes.is_open(box) else box
 
 
+def _closed(ends: tuple[nodes.Numeral, nodes.Numeral]) -> Box:
+    """An interval that holds its ends, unless they are infinite."""
+    low, high = ("inf" in end.digits for end in ends)
+    return boxes.Fenced(_current.get().layout.listed(ends), "(" if low else "[", ")" if high else "]")
+
+
 def _styled(value: Any, style: doc.Style) -> doc.Styled:
     return doc.Styled(style, _current.get().phrase(value))
 
@@ -139,6 +145,8 @@ def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
         styled=_styled,
         verbatim=doc.Verbatim,
         rounded=rounded,
+        to_match=to_match,
+        closed=_closed,
         hat=nodes.Estimate.of,
         random=nodes.Random.of,
         observed=nodes.Observed.of,

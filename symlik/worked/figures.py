@@ -72,7 +72,15 @@ class Mark(Generic[Label]):
     """Of each bar."""
 
     @classmethod
-    def through(cls, shape: Shape, xs: Iterable[float], ys: Iterable[float], label: Label | None = None, series: int = 0, width: float = 0.0) -> "Mark[Label]":
+    def through(
+        cls,
+        shape: Shape,
+        xs: Iterable[float],
+        ys: Iterable[float],
+        label: Label | None = None,
+        series: int = 0,
+        width: float = 0.0,
+    ) -> "Mark[Label]":
         """Leaving out the points that are not finite."""
         points = [(float(x), float(y)) for x, y in zip(xs, ys, strict=True) if math.isfinite(x) and math.isfinite(y)]
         return cls(shape, tuple(x for x, _ in points), tuple(y for _, y in points), label, series, float(width))

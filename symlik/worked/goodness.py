@@ -8,11 +8,10 @@ import numpy as np
 import sympy as sp
 from scipy.special import ndtri
 
-from symlik.algebra.grid import grid
 from symlik.algebra.law import Law
 from symlik.derivation.chain import Reason, Step
 from symlik.numeric.data import Sample
-from symlik.worked.distribution import Distribution, density_at
+from symlik.numeric.distribution import Distribution
 from symlik.worked.figures import Axis, Figure, Mark, Panel
 
 Point = Mapping[sp.Basic, float]
@@ -45,7 +44,7 @@ def goodness(law: Law, sample: Sample, point: Point) -> Goodness | None:
     order = np.argsort(sample.x, kind="stable")
     values = np.asarray(sample.x, dtype=float)[order]
     weights = np.ones(len(values)) if sample.weights is None else np.asarray(sample.weights, dtype=float)[order]
-    fitted = Distribution.of(law, point)
+    fitted = Distribution(law, point)
     if sample.censored is not None:
         seen = 1 - np.asarray(sample.censored, dtype=float)[order]
         return Goodness(Figure((_survival(law, fitted, values, weights, seen),)), "survival")
@@ -57,7 +56,7 @@ def goodness(law: Law, sample: Sample, point: Point) -> Goodness | None:
         return Goodness(Figure((_bars(law, fitted, values, weights, low, high),)), "bars", left_out=left_out)
     if low == high:
         return None
-    panels = _histogram(law, point, fitted, values, weights, (low, high)), _quantile_plot(fitted, values, weights)
+    panels = _histogram(law, fitted, values, weights, (low, high)), _quantile_plot(fitted, values, weights)
     return Goodness(Figure(panels), "histogram", True, left_out)
 
 
@@ -77,10 +76,11 @@ def _bars(law: Law, fitted: Distribution, values: Any, weights: Any, low: float,
     if law.support.values and len(law.support.values) <= _MOST_BARS:
         levels = np.array(law.support.values, dtype=float)
     else:
-        levels = np.arange(max(low - 2, fitted.places[0]), min(high + 1, fitted.places[-1]) + 1)
+        levels = np.arange(low - 2, high + 2)
+        levels = levels[np.isfinite(fitted.log_density(levels))]
     gap = float(np.diff(levels).min(initial=1.0))
     shares = np.array([weights[values == level].sum() for level in levels]) / weights.sum()
-    masses = fitted.below(levels + gap / 2) - fitted.below(levels - gap / 2)
+    masses = np.exp(fitted.log_density(levels))
     marks = (
         Mark.through("bars", levels, shares, Reason("plot_data"), width=0.7 * gap),
         Mark.through("points", levels, masses, Reason("plot_fitted_probability"), 1),
@@ -89,7 +89,7 @@ def _bars(law: Law, fitted: Distribution, values: Any, weights: Any, low: float,
     return Panel(marks, law.variable, Reason("plot_proportion"), across, Axis.up_to(max(shares.max(), masses.max())))
 
 
-def _histogram(law: Law, point: Point, fitted: Distribution, values: Any, weights: Any, ends: tuple[float, float]) -> Panel[Any]:
+def _histogram(law: Law, fitted: Distribution, values: Any, weights: Any, ends: tuple[float, float]) -> Panel[Any]:
     low, high = ends
     count = int(np.clip(2 * weights.sum() ** (1 / 3), 4, 30))
     if law.support.integer:
@@ -99,10 +99,10 @@ def _histogram(law: Law, point: Point, fitted: Distribution, values: Any, weight
         edges = np.linspace(low, high, count + 1)
     width = edges[1] - edges[0]
     heights = np.histogram(values, edges, weights=weights)[0] / weights.sum() / width
-    places = np.linspace(max(low - width, fitted.places[0]), min(high + width, fitted.places[-1]), _CURVE)
+    places = np.linspace(max(low - width, fitted.edges[0]), min(high + width, fitted.edges[-1]), _CURVE)
     places = np.unique(places.round()) if law.support.integer else places
-    curve = density_at(law, point, places)
-    top = min(max(heights.max(), curve.max()), 1.6 * heights.max())
+    curve = np.exp(fitted.log_density(places))
+    top = min(max(heights.max(), np.nanmax(curve)), 1.6 * heights.max())
     marks = (
         Mark.through("bars", edges[:-1] + width / 2, heights, Reason("plot_data"), width=width),
         Mark.through("line", places, curve.clip(max=2 * top), Reason("plot_fitted_density"), 1),
@@ -134,12 +134,12 @@ def _survival(law: Law, fitted: Distribution, values: Any, weights: Any, seen: A
     at_risk = np.cumsum(np.bincount(index, weights)[::-1])[::-1]
     surviving = np.cumprod(1 - np.bincount(index, weights * seen) / np.maximum(at_risk, 1e-300))
     shown = np.unique(np.linspace(0, len(times) - 1, _MOST_POINTS).round().astype(int))
-    start = float(max(fitted.places[0], times[0] - 0.2 * (times[-1] - times[0])))
+    start = float(max(fitted.edges[0], times[0] - 0.2 * (times[-1] - times[0])))
     xs, ys = np.r_[min(start, times[0]), times[shown].repeat(2)], np.r_[1.0, surviving[shown]].repeat(2)[:-1]
     places = np.linspace(xs[0], times[-1], _CURVE)
     marks = (
         Mark.through("line", xs, ys, Reason("plot_kaplan_meier")),
-        Mark.through("dashed", places, 1 - fitted.below(places), Reason("plot_fitted_survival"), 1),
+        Mark.through("dashed", places, 1 - fitted.cdf(places), Reason("plot_fitted_survival"), 1),
     )
     return Panel(marks, law.variable, Reason("plot_survival"), Axis.around(xs, 0.01), Axis.up_to(1))
 
@@ -149,20 +149,23 @@ def _regression(law: Law, sample: Sample, point: Point) -> Goodness | None:
     design = np.column_stack([sample.columns[symbol.name] for symbol in law.covariates]).astype(float)
     distinct, index = np.unique(design, axis=0, return_inverse=True)
     points = [{**point, **dict(zip(law.covariates, row.tolist(), strict=True))} for row in distinct]
-    fitted = [Distribution.of(law, at) for at in points] if not law.support.discrete else []
+    fitted = [Distribution(law, at) for at in points]
+    continuous = not law.support.discrete
     # The median exists whatever the tails, but for counts it is too coarse to draw.
-    centres = np.array([d.quantile(0.5) for d in fitted] or [grid(law, at).mean(law.variable) for at in points])
-    centre = Reason("plot_fitted_median" if fitted else "plot_fitted_mean")
+    centres = np.array([one.quantile(0.5) if continuous else (one.nodes * one.masses).sum() for one in fitted])
+    centre = Reason("plot_fitted_median" if continuous else "plot_fitted_mean")
     if len(law.covariates) == 1:
         marks = (
             Mark.through("points", design[:, 0], values, Reason("plot_data")),
             Mark.through("line", distinct[:, 0], centres, centre, 1),
         )
-        panels = [Panel(marks, *law.covariates, law.variable, Axis.around(design[:, 0]), Axis.around([*values, *centres]))]
+        panels = [
+            Panel(marks, *law.covariates, law.variable, Axis.around(design[:, 0]), Axis.around([*values, *centres]))
+        ]
     else:
         panels = [_against_the_diagonal(centres[index.ravel()], values, centre, law.variable)]
-    if fitted and sample.weights is None:
-        shares = np.array([fitted[row].below(value) for row, value in zip(index.ravel(), values, strict=True)])
+    if continuous and sample.weights is None:
+        shares = np.array([fitted[row].cdf(value) for row, value in zip(index.ravel(), values, strict=True)])
         residuals, normal = np.sort(ndtri(shares.clip(1e-9, 1 - 1e-9))), ndtri(_plotting_shares(len(values)))
         panels.append(_against_the_diagonal(normal, residuals, Reason("plot_normal_quantile"), Reason("plot_residual")))
     return Goodness(Figure(tuple(panels)), "regression", len(panels) > 1)

@@ -110,7 +110,9 @@ def formulas(leaves, most):
             pairs.map(lambda pair: pair[0] - pair[1]),
             pairs.map(lambda pair: pair[0] * pair[1]),
             pairs.map(lambda pair: pair[0] / (pair[1] or sp.S.One)),
-            st.tuples(parts, st.sampled_from([2, -2, 3, alpha, -alpha - 1, sp.S.Half])).map(lambda p: (p[0] or sp.S.One) ** p[1]),
+            st.tuples(parts, st.sampled_from([2, -2, 3, alpha, -alpha - 1, sp.S.Half])).map(
+                lambda p: (p[0] or sp.S.One) ** p[1]
+            ),
             parts.map(lambda part: sp.log(1 + part**2)),
             parts.map(lambda part: sp.exp(-part)),
         )
@@ -118,7 +120,19 @@ def formulas(leaves, most):
     return st.recursive(st.sampled_from(leaves), grown, max_leaves=most)
 
 
-LEAVES = [theta, mu, alpha, n, xbar, total, nodes.Total(sp.log(xi)), nodes.Total((xi - mu) ** 2), sp.pi, sp.S(2), sp.S(3) / 4]
+LEAVES = [
+    theta,
+    mu,
+    alpha,
+    n,
+    xbar,
+    total,
+    nodes.Total(sp.log(xi)),
+    nodes.Total((xi - mu) ** 2),
+    sp.pi,
+    sp.S(2),
+    sp.S(3) / 4,
+]
 
 
 @pytest.mark.parametrize("printer", [strict, latex])
@@ -134,7 +148,9 @@ def test_what_is_printed_reads_back(printer, expr):
 LONG = sum((k + 2) * theta**k * sp.log(x + k) for k in range(12))
 
 
-@pytest.mark.parametrize("expr", [LONG, LONG / (1 + LONG), sp.sqrt(LONG), sp.exp(LONG), sp.ImmutableMatrix([[LONG, 1], [1, 0]])])
+@pytest.mark.parametrize(
+    "expr", [LONG, LONG / (1 + LONG), sp.sqrt(LONG), sp.exp(LONG), sp.ImmutableMatrix([[LONG, 1], [1, 0]])]
+)
 def test_long_formulas_break_within_the_room_and_lose_nothing(expr):
     lines = broken(Layout()(expr), 30, width)
     assert max(map(width, lines)) <= 32
@@ -147,6 +163,7 @@ def test_the_layout_does_not_depend_on_the_hash_seed():
         "e = sp.Max(a, b, c) * sp.log(a) * sp.log(b) + a*d/(c - b) - sp.sin(c) * sp.cos(d); print(latex(e), strict(e))"
     )
     outputs = {
-        subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12"
+        subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": seed})
+        for seed in "12"
     }
     assert len(outputs) == 1

@@ -169,7 +169,7 @@ def _expectation(expectation: nodes.Expectation, layout: Layout) -> Box:
 
 
 def _quantity_name(name: str) -> Box:
-    if name == "I_obs":
+    if name in ("I_obs", "I_hat"):
         return Accent(Sign("I"), "hat")
     stem = name.rstrip("'")
     primes = [Sign(_PRIMES[len(name) - len(stem)])] if stem != name else []
@@ -185,6 +185,8 @@ def _with_arguments(head: Box, quantity: nodes.Quantity, layout: Layout) -> Box:
 
 @arranges(nodes.Quantity)
 def _quantity(quantity: nodes.Quantity, layout: Layout) -> Box:
+    if quantity.name == "inverse":
+        return raise_to(layout(quantity.arguments[0]), layout(-1))
     return _with_arguments(_quantity_name(quantity.name), quantity, layout)
 
 

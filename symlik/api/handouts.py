@@ -1,0 +1,200 @@
+"""The verb that writes handouts, exercise sheets and their solutions."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from symlik.api.deriving import derive
+from symlik.derivation.derivation import Derivation
+from symlik.errors import DataError, SymlikError
+from symlik.model.files import ModelLike, resolve
+from symlik.model.model import Model
+from symlik.rendering import formats
+from symlik.rendering.document import Document
+from symlik.rendering.handout import Part, Purpose
+from symlik.rendering.handout import handout as assembled
+from symlik.textfiles import write_atomically
+from symlik.worked.sections import Questions, follow_ups
+
+if TYPE_CHECKING:
+    from symlik.numeric.result import Fit
+
+PathLike = str | os.PathLike[str]
+
+
+def handout(
+    model: ModelLike | Sequence[ModelLike],
+    path: PathLike,
+    *,
+    data: Any = None,
+    summary: str | Mapping[Any, Any] | None = None,
+    column: str | None = None,
+    weights: Any = None,
+    censored: Any = False,
+    compare: Sequence[Any] | Mapping[str, Any] = (),
+    recipe: str = "full",
+    n: int | None = None,
+    sections: str | Iterable[str] = (),
+    functions: str | Iterable[str] = (),
+    null: str | None = None,
+    level: float = 0.95,
+    seed: int = 1,
+    figures: bool = True,
+    exercises: bool = False,
+    title: str | None = None,
+    author: str = "",
+    course: str = "",
+    paper: str = "a4",
+    templates: PathLike | None = None,
+) -> Path:
+    """Write the derivation for a model, or a list of models, in the format that the path's suffix names.
+
+    `data` or `summary`, with `column`, `weights` and `censored` as for `fit`, add a worked example; `compare` holds
+    further data sets or summaries to draw beside it. `censored=True` derives for right-censored data without any.
+    `sections` names follow-up questions (bias, cramer-rao, moments, simulation, delta, tests, or all); `functions`
+    ("odds", "P(X = 0)") and `null` ("p = 0.5") bring in the delta method and the tests.
+    With `exercises`, the path gets the question sheet, and NAME-solutions beside it the answers.
+    """
+    study = Study(data, summary, column, weights, censored, compare)
+    plan = Plan(study, Questions.of(sections, functions, null, seed), recipe, n, level, figures)
+    return Edition(exercises, title, author, course, paper, templates).write(model, plan, Path(path))[0]
+
+
+@dataclass(frozen=True)
+class Study:
+    """The data of a worked example, if any."""
+
+    data: Any = None
+    summary: str | Mapping[Any, Any] | None = None
+    column: str | None = None
+    weights: Any = None
+    censored: Any = False
+    compare: Sequence[Any] | Mapping[str, Any] = ()
+
+    @property
+    def is_censored(self) -> bool:
+        return self.censored is not False and self.censored is not None
+
+    @property
+    def labelled(self) -> dict[Any, Any]:
+        """The data sets to compare, by the user's label or by number."""
+        if isinstance(self.compare, Mapping):
+            return dict(self.compare)
+        return dict(enumerate([self.compare] if isinstance(self.compare, str | os.PathLike) else self.compare, 2))
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(data) for data in (self.data, *self.labelled.values()) if _is_path(data)]
+
+    def fits(self, model: Model) -> "dict[Any, Fit]":
+        """By label, the worked one first."""
+        sources = {} if self.data is None and self.summary is None else {1: (self.data, self.summary)}
+        sources |= {label: (None, data) if _is_summary(data) else (data, None) for label, data in self.labelled.items()}
+        if not sources:
+            if self.column or self.weights is not None or not isinstance(self.censored, bool | None):
+                raise DataError("Columns are named, but there are no data.", "Give the data too.", "no_data")
+            return {}
+        if self.censored is True:
+            remedy = "Give the name of the column that is 1 for a censored time."
+            raise DataError("It is not said which of the data are censored.", remedy, "no_censoring_column")
+        from symlik.api.fitting import fit
+        from symlik.worked.example import data_set_label
+
+        options = {
+            "column": self.column,
+            "weights": self.weights,
+            "censored": self.censored if self.is_censored else None,
+        }
+        found = {
+            label: fit(model, data, summary=summary, **({} if data is None and label != 1 else options))
+            for label, (data, summary) in sources.items()
+        }
+        return {data_set_label(key, one) if isinstance(key, int) else str(key): one for key, one in found.items()}
+
+
+def _is_summary(data: Any) -> bool:
+    return isinstance(data, str) and "=" in data and not os.path.isfile(data)
+
+
+def _is_path(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike) and not _is_summary(data)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a handout says."""
+
+    study: Study
+    questions: Questions
+    recipe: str = "full"
+    n: int | None = None
+    level: float = 0.95
+    figures: bool = True
+    _found: "dict[Model, tuple[Derivation, dict[Any, Fit]]]" = field(default_factory=dict)
+
+    def _work(self, model: Model) -> "tuple[Derivation, dict[Any, Fit]]":
+        """Once for each model, since standard input can be read only once."""
+        if model not in self._found:
+            fits = self.study.fits(model)
+            size = next((fit.n for fit in fits.values()), self.n)
+            if self.n not in (None, size):
+                cause = f"The derivation is for n = {self.n}, but the data have n = {size}."
+                raise DataError(cause, "Leave n out.", "wrong_size")
+            self._found[model] = derive(model, n=1 if size == 1 else self.n, censored=self.study.is_censored), fits
+        return self._found[model]
+
+    def results(self, model: Model) -> dict[str, Any]:
+        """The derivation's `to_dict()`, with the fit's under "fit" if there are data."""
+        derivation, fits = self._work(model)
+        fit = next(iter(fits.values()), None)
+        return derivation.to_dict() | ({"fit": fit.showing(self.level).to_dict()} if fit else {})
+
+    def part(self, model: Model) -> Part:
+        derivation, fits = self._work(model)
+        working, fit = derivation.working, next(iter(fits.values()), None)
+        steps = list(working.steps(self.recipe))
+        if fit:
+            from symlik.worked.example import example
+
+            steps += example(working, fit, fits if len(fits) > 1 else {}, self.level, self.figures)
+        return Part(working.law, (*steps, *follow_ups(working, self.questions, fit, self.level, self.figures)))
+
+
+@dataclass(frozen=True)
+class Edition:
+    """How it is presented."""
+
+    exercises: bool = False
+    title: str | None = None
+    author: str = ""
+    course: str = ""
+    paper: str = "a4"
+    templates: PathLike | None = None
+
+    @property
+    def folder(self) -> Path | None:
+        return None if self.templates is None else Path(self.templates)
+
+    def documents(self, models: Sequence[Model], plan: Plan) -> list[Document]:
+        """The handout, or the sheet and then its solutions."""
+        paper = self.paper.lower()
+        if paper not in ("a4", "letter"):
+            raise SymlikError(f"There is no paper size {self.paper!r}.", 'Use "a4" or "letter".', "bad_paper")
+        parts = [plan.part(model) for model in models]
+        purposes: tuple[Purpose, ...] = ("exercises", "solutions") if self.exercises else ("handout",)
+        documents = (assembled(parts, purpose, self.title, self.folder) for purpose in purposes)
+        return [replace(one, author=self.author, course=self.course, paper=paper) for one in documents]
+
+    def write(self, model: ModelLike | Sequence[ModelLike], plan: Plan, path: Path) -> list[Path]:
+        suffix = formats.suffix_of(path)
+        models = [resolve(one) for one in (model if isinstance(model, list | tuple) else [model])]  # type: ignore[arg-type]
+        if not models:
+            raise SymlikError("The list of models is empty.", "Give at least one.", "no_model")
+        contents = [formats.render(document, suffix, self.folder) for document in self.documents(models, plan)]
+        paths = [path, path.with_stem(f"{path.stem}-solutions")][: len(contents)]
+        inputs = [*plan.study.files, *(one.source for one in models if one.source)]
+        for target, content in zip(paths, contents, strict=True):
+            write_atomically(target, content, inputs)
+        return paths

@@ -1,0 +1,89 @@
+"""`symlik derive`."""
+
+import json
+import sys
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from symlik.cli.options import model_options
+
+if TYPE_CHECKING:
+    from symlik.api.handouts import Plan
+    from symlik.model.model import Model
+
+
+@click.command("derive")
+@partial(model_options, several=True)
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="A .pdf, .tex, .html, .md or .txt file to write.")
+@click.option("--json", "as_json", is_flag=True, help="Print the results for a program.")
+@click.option("--recipe", type=click.Choice(["full", "stages", "fisher"]), default="full", show_default=True)
+@click.option(
+    "--n", type=click.IntRange(min=1), metavar="SIZE", help="Derive for this sample size; 1 for a single observation."
+)
+@click.option("--data", multiple=True, metavar="FILE", help="Work these data in. Repeat to compare data sets.")
+@click.option("--summary", multiple=True, metavar="TEXT", help='Statistics in place of a file: "n=112, sum(x_i)=4".')
+@click.option("--column", metavar="NAME", help="The column that holds the observations.")
+@click.option("--weights", metavar="COLUMN", help="How many times each row was observed.")
+@click.option(
+    "--censored",
+    is_flag=False,
+    flag_value="",
+    metavar="[COLUMN]",
+    help="Derive for right-censoring; the column is 1 where censored.",
+)
+@click.option("--level", type=float, default=0.95, show_default=True, help="The confidence level of the intervals.")
+@click.option(
+    "--section",
+    "--sections",
+    "sections",
+    multiple=True,
+    metavar="NAMES",
+    help="Add bias, cramer-rao, moments, delta, simulation, or all.",
+)
+@click.option(
+    "--function",
+    "functions",
+    multiple=True,
+    metavar="FORMULA",
+    help='The delta method for "odds", "median", "P(X = 0)"...',
+)
+@click.option("--null", metavar="TEXT", help='The three tests of a hypothesis such as "p = 0.5".')
+@click.option("--seed", type=int, default=1, show_default=True, help="For the simulation.")
+@click.option("--no-figures", is_flag=True, help="Leave the figures out.")
+@click.option("--exercises", is_flag=True, help="Write a question sheet, and NAME-solutions beside it.")
+@click.option("--title")
+@click.option("--author", default="")
+@click.option("--course", default="")
+@click.option("--paper", type=click.Choice(["a4", "letter"], case_sensitive=False), default="a4", show_default=True)
+@click.option("--templates", metavar="FOLDER", help="Your own templates; see `symlik templates`.")
+def command(models: "list[Model]", output: Path | None, as_json: bool, **options: Any) -> None:
+    """Derive the estimator of each MODEL step by step, on the screen or as a handout."""
+    from symlik.api.handouts import Edition
+    from symlik.rendering.formats import as_text
+
+    plan = _plan(options, figures=output is not None and not options["no_figures"])
+    edition = Edition(*(options[name] for name in ("exercises", "title", "author", "course", "paper", "templates")))
+    if output:
+        click.echo(f"Wrote {' and '.join(map(str, edition.write(models, plan, output)))}", err=True)
+    if as_json:
+        results = [plan.results(model) for model in models]
+        click.echo(json.dumps(results if len(results) > 1 else results[0], indent=2))
+    elif not output:
+        pages = [as_text(one, edition.folder, sys.stdout.isatty()) for one in edition.documents(models, plan)]
+        click.echo("\n".join(pages), nl=False)
+
+
+def _plan(options: dict[str, Any], figures: bool) -> "Plan":
+    from symlik.api.handouts import Plan, Study
+    from symlik.worked.sections import Questions
+
+    files, summaries = list(options["data"]), list(options["summary"])
+    data = files.pop(0) if files else None
+    summary = summaries.pop(0) if summaries and data is None else None
+    censored = False if options["censored"] is None else options["censored"] or True
+    study = Study(data, summary, options["column"], options["weights"], censored, (*files, *summaries))
+    questions = Questions.of(options["sections"], options["functions"], options["null"], options["seed"])
+    return Plan(study, questions, options["recipe"], options["n"], options["level"], figures)

@@ -1,0 +1,149 @@
+"""The likelihood drawn, and the interval that it gives beside Wald's."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symlik.derivation.chain import Reason, Step
+from symlik.notation.symbols import Estimate, Quantity
+from symlik.numeric.intervals import Interval
+from symlik.numeric.result import Fit
+from symlik.worked.estimates import Comparison, comparison, limits
+from symlik.worked.figures import Axis, Figure, Mark, Panel
+from symlik.worked.substitution import Numbers
+
+_POINTS = 90
+_MOST_PANELS = 9
+
+
+@dataclass(frozen=True)
+class Curves(Step):
+    template = "curves"
+
+    level: float
+    cut: float
+    """How far the log-likelihood falls to the ends of an ordinary likelihood interval."""
+    figure: Figure[Any] | None
+    rows: tuple[Comparison, ...]
+
+
+@dataclass(frozen=True)
+class DataSets(Step):
+    template = "data_sets"
+
+    level: float
+    figure: Figure[Any] | None
+    rows: tuple[tuple[Any, float, Comparison], ...]
+    """Each data set's label and size, once for each parameter."""
+
+
+def curves(fit: Fit, level: float, drawn: bool = True) -> Curves:
+    rows = tuple(comparison(fit, symbol, symbol, level) for symbol in fit.law.parameters)
+    return Curves(
+        level, Interval((0, 0), "profile", level).cut, likelihoods({None: fit}, level) if drawn else None, rows
+    )
+
+
+def data_sets(fits: Mapping[Any, Fit], level: float, drawn: bool = True) -> DataSets:
+    rows = [
+        (label, fit.n, comparison(fit, symbol, symbol, level))
+        for symbol in next(iter(fits.values())).law.parameters
+        for label, fit in fits.items()
+    ]
+    return DataSets(level, likelihoods(fits, level) if drawn else None, tuple(rows))
+
+
+def likelihoods(fits: Mapping[Any, Fit], level: float) -> Figure[Any]:
+    """Each curve is relative to its own maximum. One fit alone also shows its interval and its parabola."""
+    symbols = list(next(iter(fits.values())).law.parameters)
+    if len(symbols) > 1:
+        return Figure(tuple(_panels(fits, symbol, level, "ell_p")[1] for symbol in symbols[:_MOST_PANELS]))
+    return Figure(_panels(fits, symbols[0], level, "ell"))
+
+
+def _panels(fits: Mapping[Any, Fit], symbol: sp.Symbol, level: float, name: str) -> tuple[Panel[Any], Panel[Any]]:
+    intervals = {label: fit.interval(symbol, level) for label, fit in fits.items()}
+    windows = [_window(fit, symbol, intervals[label]) for label, fit in fits.items()]
+    integer = next(iter(fits.values())).law.parameters[symbol].discrete
+    across = Axis(min(low for low, _ in windows), max(high for _, high in windows), integer)
+    floor = -2.6 * max(interval.cut for interval in intervals.values())
+    marks: list[Mark[Any]] = []
+    for series, (label, fit) in enumerate(fits.items()):
+        places = _places(fit, symbol, across, windows[series])
+        heights = fit.profile(symbol, places) - fit.summit.value
+        shape = "points" if integer and len(places) < _POINTS / 2 else "line"
+        # Outside the model the curve plunges off the bottom of the picture.
+        heights = np.nan_to_num(heights, nan=-np.inf).clip(min=-np.inf if shape == "points" else 4 * floor)
+        marks.append(Mark.through(shape, places, heights, label, series))
+        if len(fits) == 1:
+            marks = [*_annotations(fit, symbol, intervals[label], across, places), *marks]
+    hat = Estimate.of(symbol)
+    top = max(0.0, *(height for mark in marks for height in mark.ys))
+    relative = [Mark(m.shape, m.xs, tuple(map(math.exp, m.ys)), m.label, m.series) for m in marks]
+    logs = [_above(mark, floor) for mark in marks]
+    return (
+        Panel(
+            tuple(relative),
+            symbol,
+            Reason("plot_ratio", (Quantity("L", symbol), Quantity("L", hat))),
+            across,
+            Axis.up_to(math.exp(min(top, 1))),
+        ),
+        Panel(
+            tuple(logs),
+            symbol,
+            Reason("plot_difference", (Quantity(name, symbol), Quantity(name, hat))),
+            across,
+            Axis(floor, min(top, 2) - 0.06 * floor),
+        ),
+    )
+
+
+def _above(mark: Mark[Any], floor: float) -> Mark[Any]:
+    """Lines are cut off by the frame, but points would be drawn outside it."""
+    if mark.shape != "points":
+        return mark
+    return Mark.through("points", mark.xs, [y if y >= floor else math.nan for y in mark.ys], mark.label, mark.series)
+
+
+def _annotations(fit: Fit, symbol: sp.Symbol, interval: Interval, across: Axis, places: Any) -> list[Mark[Any]]:
+    estimate, error = float(fit.estimate[symbol]), fit.standard_error[symbol]
+    ends = (max(interval[0], across.low), min(interval[1], across.high))
+    kind = "plot_exact_interval" if interval.method == "exact" else "plot_interval"
+    marks: list[Mark[Any]] = [
+        Mark("band", ends, label=Reason(kind, (sp.Float(100 * interval.level),))),
+        Mark("points", (estimate,), (0.0,), Reason("plot_estimate"), 4),
+    ]
+    if interval.method != "exact":
+        marks.append(Mark("guide", (across.low, across.high), (-interval.cut,) * 2))
+    if error:
+        parabola = (-(((places - estimate) / error) ** 2) / 2).clip(min=-30)
+        marks.append(Mark.through("dashed", places, parabola, Reason("plot_quadratic"), 1))
+    return marks
+
+
+def _window(fit: Fit, symbol: sp.Symbol, interval: Interval) -> tuple[float, float]:
+    estimate, error = float(fit.estimate[symbol]), fit.standard_error[symbol] or 0.0
+    sides = [side for side in (estimate - interval[0], interval[1] - estimate) if math.isfinite(side)]
+    scale = max([*sides, 2 * error]) or abs(estimate) or 1.0
+    below, above = (
+        max(1.8 * side, 3.3 * error, 0.3 * scale) if math.isfinite(side) else 5 * scale
+        for side in (estimate - interval[0], interval[1] - estimate)
+    )
+    low, high = limits(fit.law.parameters[symbol], Numbers(fit))
+    return max(low, estimate - below), min(high, estimate + above)
+
+
+def _places(fit: Fit, symbol: sp.Symbol, across: Axis, window: tuple[float, float]) -> Any:
+    """Close together where this curve has its hill, and on both sides of the estimate, where it may jump."""
+    estimate, domain = float(fit.estimate[symbol]), fit.law.parameters[symbol]
+    if domain.values:
+        return np.array([value for value in map(float, domain.values) if across.low <= value <= across.high])
+    wider = np.linspace(across.low, across.high, _POINTS // 3) if window != (across.low, across.high) else []
+    places = np.r_[np.linspace(*window, _POINTS), wider, estimate + np.ptp(window) * np.array([-1e-6, 0, 1e-6])]
+    places = np.unique(places.round() if domain.integer else places)
+    return places[(places >= across.low) & (places <= across.high)]

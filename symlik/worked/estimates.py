@@ -1,0 +1,224 @@
+"""The recipe with the numbers worked in: statistics, estimates, standard errors and intervals."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import TYPE_CHECKING
+
+import numpy as np
+import sympy as sp
+
+from symlik.algebra.evaluate import evaluate
+from symlik.derivation.chain import Chain, Link, Step
+from symlik.errors import SymlikError
+from symlik.notation import symbols as nodes
+from symlik.notation.domain import Domain
+from symlik.notation.symbols import Estimate, Numeral, Quantity
+from symlik.numeric.data import Summary
+from symlik.numeric.result import Fit
+from symlik.worked.rounding import rounded, to_match
+from symlik.worked.substitution import Numbers, units
+
+if TYPE_CHECKING:
+    from symlik.derivation.recipe import Working
+
+_MOST_VALUES_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class Unusual:
+    """An estimate at which the score is not zero. `footing` is edge, endpoint, kink, integer or flat."""
+
+    parameter: sp.Symbol
+    footing: str
+    value: Numeral
+    flat: tuple[Numeral, Numeral] | None
+
+
+@dataclass(frozen=True)
+class WorkedEstimates(Step):
+    template = "worked_estimates"
+
+    n: float
+    values: tuple[Numeral, ...]
+    """The observations, if they are few and stand alone."""
+    given: tuple[tuple[sp.Basic, Numeral], ...]
+    """The summary as it was written, or else the statistics that the formulas need."""
+    summarised: bool
+    censored: float
+    numerical: tuple[sp.Symbol, ...]
+    searched: tuple[Chain, ...]
+    computed: tuple[Chain, ...]
+    unusual: tuple[Unusual, ...]
+    local: bool
+    log_likelihood: float | None
+
+
+@dataclass(frozen=True)
+class Wald:
+    parameter: sp.Symbol
+    estimate: Numeral
+    error: Numeral
+    ends: tuple[Numeral, Numeral]
+
+
+@dataclass(frozen=True)
+class WorkedErrors(Step):
+    template = "worked_errors"
+
+    level: float
+    z: float
+    information: Chain | None
+    """The observed information in numbers, where no formula gives the standard errors."""
+    errors: tuple[Chain, ...]
+    expected: tuple[Chain, ...]
+    """Standard errors from the expected information, where they differ."""
+    intervals: tuple[Wald, ...]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One row of the table of intervals."""
+
+    name: sp.Basic
+    estimate: Numeral
+    error: Numeral | None
+    wald: tuple[Numeral, Numeral] | None
+    likelihood: tuple[Numeral, Numeral]
+    method: str
+    leaves: Domain | None = None
+    """The parameter's range, if the Wald interval leaves it."""
+
+
+def shown_estimate(fit: Fit, symbol: sp.Symbol) -> Numeral:
+    """To six digits, or more if the standard error is too small for six to show."""
+    value, error = float(fit.estimate[symbol]), fit.standard_error[symbol]
+    return rounded(value, max(6, min(15, 3 + math.ceil(math.log10(abs(value) / error)))) if error and value else 6)
+
+
+def estimates(working: "Working", numbers: Numbers) -> WorkedEstimates:
+    fit, found = numbers.fit, working.estimates
+    formulas = {s: formula for s, formula in found.formulas.items() if numbers.agrees(formula, fit.estimate[s])}
+    chains = {
+        symbol: numbers.worked(
+            Estimate.of(symbol), formulas.get(symbol), fit.estimate[symbol], shown_estimate(fit, symbol)
+        )
+        for symbol in (*(s for s in fit.law.parameters if s not in formulas), *formulas)
+    }
+    unusual = tuple(_unusual(fit, index, footing.value) for index, footing in sorted(fit.summit.footing.items()))
+    numerical = tuple(symbol for symbol in fit.law.parameters if symbol not in formulas)
+    sample = fit.sample
+    flags = None if isinstance(sample, Summary) else sample.censored
+    return WorkedEstimates(
+        n=fit.n,
+        values=_values(fit),
+        given=_given([*formulas.values()], numbers),
+        summarised=isinstance(sample, Summary),
+        censored=0
+        if flags is None
+        else round(float(np.sum(flags * (1 if sample.weights is None else sample.weights)))),  # type: ignore[union-attr]
+        numerical=numerical,
+        searched=tuple(chains[symbol] for symbol in numerical),
+        computed=tuple(chains[symbol] for symbol in formulas),
+        unusual=unusual,
+        local=any(note.code == "local_maximum" for note in fit.notes),
+        log_likelihood=fit.log_likelihood,
+    )
+
+
+def _values(fit: Fit) -> tuple[Numeral, ...]:
+    sample = fit.sample
+    if isinstance(sample, Summary) or len(sample.columns) > 1 or sample.length > _MOST_VALUES_SHOWN:
+        return ()
+    return tuple(rounded(float(value), 12) for value in np.asarray(sample.x))
+
+
+def _given(formulas: list[sp.Expr], numbers: Numbers) -> tuple[tuple[sp.Basic, Numeral], ...]:
+    sample = numbers.fit.sample
+    if isinstance(sample, Summary):
+        return tuple((statistic, rounded(float(value), 12)) for statistic, value in sample.given.items())
+    parts = dict.fromkeys(part for formula in formulas for part in units(formula))
+    needed = [*numbers.constants, *(part for part in parts if part != nodes.n and not part.has(Estimate))]
+    values = {part: numbers.value(part) for part in needed}
+    return tuple((part, rounded(value)) for part, value in values.items() if value is not None)
+
+
+def _unusual(fit: Fit, index: int, footing: str) -> Unusual:
+    symbol, flat = list(fit.law.parameters)[index], fit.summit.flats.get(index)
+    return Unusual(symbol, footing, shown_estimate(fit, symbol), flat and (rounded(flat[0]), rounded(flat[1])))
+
+
+def errors(working: "Working", numbers: Numbers, level: float) -> WorkedErrors | None:
+    fit = numbers.fit
+    found = {symbol: error for symbol in fit.law.parameters if (error := fit.standard_error[symbol])}
+    if not found:
+        return None
+    formulas = {
+        s: numbers.at_estimates(formula) for s in found if (formula := working.standard_error.get(s)) is not None
+    }
+    if all(numbers.agrees(formulas.get(symbol), error) for symbol, error in found.items()):
+        information, expected = None, []
+        chains = [numbers.worked(_error_of(symbol), formulas[symbol], error) for symbol, error in found.items()]
+    else:
+        information, chains = _observed(fit, found)
+        values = {symbol: numbers.value(formula) for symbol, formula in formulas.items() if fit.outcome == "interior"}
+        expected = [numbers.worked(_error_of(s), formulas[s], value) for s, value in values.items() if value]
+    rows = [comparison(fit, symbol, symbol, level) for symbol in found]
+    intervals = [Wald(row.name, row.estimate, row.error, row.wald) for row in rows if row.error and row.wald]
+    z = NormalDist().inv_cdf((1 + level) / 2)
+    return WorkedErrors(level, z, information, tuple(chains), tuple(expected), tuple(intervals))
+
+
+def _error_of(symbol: sp.Symbol) -> sp.Expr:
+    return Quantity("SE", Estimate.of(symbol))
+
+
+def _observed(fit: Fit, found: dict[sp.Symbol, float]) -> tuple[Chain, list[Chain]]:
+    places = [list(fit.law.parameters).index(symbol) for symbol in found]
+    covariance, name = fit.covariance[np.ix_(places, places)], Quantity("I_obs")
+    if len(found) == 1:
+        ((symbol, error),) = found.items()
+        information = rounded(1 / error**2)
+        curvature = [Link(-Quantity("ell''", Estimate.of(symbol)))] * (len(fit.law.parameters) == 1)
+        links = (Link(1 / sp.sqrt(name)), Link(1 / sp.sqrt(information)), Link(rounded(error)))
+        return Chain(name, (*curvature, Link(information))), [Chain(_error_of(symbol), links)]
+    scale = np.outer(*[np.sqrt(covariance.diagonal())] * 2)
+    unitless = np.linalg.inv(covariance / scale)
+    matrix = sp.ImmutableMatrix(
+        [list(map(rounded, row)) for row in np.where(abs(unitless) < 1e-9, 0, unitless / scale)]
+    )
+    chains = [
+        Chain(_error_of(symbol), (Link(sp.sqrt(rounded(error**2))), Link(rounded(error))))
+        for symbol, error in found.items()
+    ]
+    return Chain(name, (Link(matrix),)), chains
+
+
+def comparison(fit: Fit, name: sp.Basic, function: sp.Expr, level: float) -> Comparison:
+    """The Wald and the likelihood interval for a parameter, or for a function of the parameters."""
+    error, likelihood = fit.error(function), fit.interval(function, level)
+    wald = fit.interval(function, level, "wald") if error else None
+    width = likelihood[1] - likelihood[0]
+    spread = error or (width / 4 if math.isfinite(width) else None)
+
+    def ends(interval: tuple[float, float]) -> tuple[Numeral, Numeral]:
+        return to_match(interval[0], spread), to_match(interval[1], spread)
+
+    domain = fit.law.parameters.get(function)
+    estimate = shown_estimate(fit, function) if domain else rounded(fit.value(function))
+    leaves = domain if domain and wald and _leaves(domain, wald, Numbers(fit)) else None
+    shown_error = rounded(error) if error else None
+    return Comparison(name, estimate, shown_error, wald and ends(wald), ends(likelihood), likelihood.method, leaves)
+
+
+def limits(domain: Domain, numbers: Numbers) -> tuple[float, float]:
+    """The ends of a parameter's range, with any other parameter at its estimate."""
+    try:
+        return float(evaluate(domain.lower, numbers.point)), float(evaluate(domain.upper, numbers.point))
+    except SymlikError:
+        return -math.inf, math.inf
+
+
+def _leaves(domain: Domain, interval: tuple[float, float], numbers: Numbers) -> bool:
+    low, high = limits(domain, numbers)
+    return interval[0] < low or interval[1] > high

@@ -1,0 +1,55 @@
+"""The worked example that ends a handout."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sympy as sp
+
+from symlik.derivation.chain import Reason, Step
+from symlik.derivation.recipe import Working
+from symlik.errors import SymlikError
+from symlik.numeric.data import Sample, Summary
+from symlik.numeric.result import Fit
+from symlik.worked import curves, estimates
+from symlik.worked.figures import Figure
+from symlik.worked.goodness import goodness
+from symlik.worked.rounding import rounded
+from symlik.worked.runs import runs_test
+from symlik.worked.substitution import Numbers
+
+
+def example(working: Working, fit: Fit, others: Mapping[Any, Fit], level: float, drawn: bool) -> list[Step]:
+    """`others` are all the data sets to compare, by label."""
+    numbers = Numbers(fit)
+    rows = _rows(fit)
+    steps = [
+        estimates.estimates(working, numbers),
+        estimates.errors(working, numbers, level),
+        curves.curves(fit, level, drawn),
+        curves.data_sets(others, level, drawn) if others else None,
+        goodness(fit.law, rows, numbers.point) if rows and drawn else None,
+        runs_test(rows.x) if rows and _is_one_sequence(rows) else None,
+    ]
+    return [step for step in steps if step]
+
+
+def figures(fit: Fit, others: Sequence[Fit]) -> list[Figure[Any]]:
+    """The likelihood, beside those of any other fits, and then the fit against the data."""
+    if any(list(other.law.parameters) != list(fit.law.parameters) for other in others):
+        raise SymlikError("These fits have different parameters.", "Plot each by itself.", "different_models")
+    labelled = {data_set_label(number, one): one for number, one in enumerate((fit, *others), 1)}
+    check = goodness(fit.law, rows, Numbers(fit).point) if (rows := _rows(fit)) else None
+    return [curves.likelihoods(labelled if others else {None: fit}, fit.level), *([check.figure] if check else [])]
+
+
+def data_set_label(number: int, fit: Fit) -> Reason:
+    return Reason("plot_data_set", (sp.Integer(number), rounded(fit.n)))
+
+
+def _rows(fit: Fit) -> Sample | None:
+    return fit.sample.tally if isinstance(fit.sample, Summary) else fit.sample
+
+
+def _is_one_sequence(sample: Sample) -> bool:
+    """Whether the rows are in memory, identically distributed, and each one observation."""
+    return len(sample.columns) == 1 and sample.thinned(sample.length) is sample

@@ -1,0 +1,154 @@
+"""Numbers for the questions that follow an estimate: functions of it, its rival by moments, and tests."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+
+import numpy as np
+import sympy as sp
+from scipy.special import chdtrc
+
+from symlik.derivation.chain import Chain, Link, Step
+from symlik.errors import SymlikError
+from symlik.notation.symbols import Alternative, Estimate, Numeral, Quantity
+from symlik.numeric.data import Summary
+from symlik.numeric.fitting.ascent import Footing
+from symlik.numeric.functions import Functions
+from symlik.numeric.result import Fit
+from symlik.worked.estimates import Comparison, comparison, shown_estimate
+from symlik.worked.rounding import rounded
+from symlik.worked.substitution import Numbers
+
+
+@dataclass(frozen=True)
+class WorkedFunction(Step):
+    template = "worked_function"
+
+    level: float
+    z: float
+    estimate: Chain
+    error: Chain | None
+    row: Comparison
+
+
+@dataclass(frozen=True)
+class WorkedMoments(Step):
+    template = "worked_moments"
+
+    chains: tuple[Chain, ...]
+    rivals: tuple[tuple[sp.Symbol, Numeral], ...]
+    """The maximum-likelihood estimates."""
+    same: bool
+    impossible: bool
+    """Whether the data could not have come from the model at the moment estimates."""
+
+
+@dataclass(frozen=True)
+class Test:
+    name: str
+    statistic: Chain
+    p_value: float
+
+
+@dataclass(frozen=True)
+class WorkedTests(Step):
+    template = "worked_tests"
+
+    degrees: int
+    restricted: tuple[tuple[sp.Symbol, Numeral], ...]
+    """The other parameters' estimates under the null hypothesis."""
+    tests: tuple[Test, ...]
+    impossible: bool = False
+    """Whether the data cannot occur under the null hypothesis."""
+
+
+def function(
+    numbers: Numbers, symbol: sp.Symbol, formula: sp.Expr, gradient: Mapping[sp.Symbol, sp.Expr], level: float
+) -> WorkedFunction | None:
+    fit = numbers.fit
+    if not math.isfinite(value := fit.value(formula)):
+        return None
+    row = replace(comparison(fit, symbol, formula, level), leaves=None)
+    estimate = numbers.worked(Estimate.of(symbol), numbers.at_estimates(formula), value)
+    error, slopes = fit.error(formula), {name: slope for name, slope in gradient.items() if slope != 0}
+    chain = None
+    if error:
+        left = Quantity("SE", Estimate.of(symbol))
+        chain = Chain(left, (Link(rounded(error)),))
+        if len(slopes) == 1 and (steepness := numbers.value(numbers.at_estimates(*slopes.values()))):
+            (name,) = slopes
+            product = sp.Mul(rounded(abs(steepness)), rounded(error / abs(steepness)), evaluate=False)
+            chain = Chain(left, (Link(product), *chain.links))
+    return WorkedFunction(level, NormalDist().inv_cdf((1 + level) / 2), estimate, chain, row)
+
+
+def moments(numbers: Numbers, formulas: Mapping[sp.Symbol, sp.Expr]) -> WorkedMoments | None:
+    fit, found = numbers.fit, {}
+    for symbol, formula in formulas.items():
+        if (value := numbers.value(formula)) is None:
+            return None
+        found[symbol] = value
+        numbers = Numbers(fit, {Alternative.of(name): known for name, known in found.items()})
+    if not found:
+        return None
+    chains = tuple(numbers.worked(Alternative.of(symbol), formulas[symbol], value) for symbol, value in found.items())
+    same = all(numbers.agrees(formula, fit.estimate[symbol]) for symbol, formula in formulas.items())
+    impossible = not same and fit.restricted(found)[0] == -math.inf
+    return WorkedMoments(chains, tuple((symbol, shown_estimate(fit, symbol)) for symbol in found), same, impossible)
+
+
+def tests(
+    fit: Fit, null: Mapping[sp.Symbol, sp.Expr], formulas: Mapping[str, sp.Expr | None], names: Mapping[str, sp.Basic]
+) -> WorkedTests | None:
+    """A statistic comes from its formula where there is one, and otherwise from the fit."""
+    fixed = {symbol: Numbers(fit).value(value) for symbol, value in null.items()}
+    held = {symbol: value for symbol, value in fixed.items() if value is not None}
+    if len(held) < len(null):
+        return None
+    height, point = fit.restricted(held)
+    if height == -math.inf:
+        return WorkedTests(len(null), (), (), impossible=True)
+    others = {symbol: float(point[symbol]) for symbol in fit.law.parameters if symbol not in held}
+    numbers = Numbers(fit, {Alternative.of(symbol): value for symbol, value in others.items()})
+    numeric = {
+        "likelihood_ratio": 2 * (fit.summit.value - height),
+        "wald": _wald(fit, held),
+        "score": _score(fit, point),
+    }
+    found = []
+    for name, fallback in numeric.items():
+        formula = formulas.get(name)
+        value = None if formula is None or fallback is None else numbers.value(formula)
+        if (value := fallback if value is None else value) is not None:
+            value = max(value, 0.0)
+            chain = numbers.worked(names[name], formula, value)
+            found.append(Test(name, Chain(chain.left, chain.links[-2:]), float(chdtrc(len(held), value))))
+    return WorkedTests(len(held), tuple((symbol, rounded(value)) for symbol, value in others.items()), tuple(found))
+
+
+def _wald(fit: Fit, held: Mapping[sp.Symbol, float]) -> float | None:
+    places = [list(fit.law.parameters).index(symbol) for symbol in held]
+    if any(place in fit.summit.footing for place in places):
+        return None
+    distance = np.array([fit.estimate[symbol] - value for symbol, value in held.items()])
+    return float(distance @ np.linalg.solve(fit.covariance[np.ix_(places, places)], distance))
+
+
+def _score(fit: Fit, point: Mapping[str, float]) -> float | None:
+    """With the expected information, which censoring leaves unknown."""
+    sample = fit.sample
+    if set(fit.summit.footing.values()) - {Footing.EDGE} or (
+        not isinstance(sample, Summary) and sample.censored is not None
+    ):
+        return None
+    if fit.law.covariates:
+        return None
+    values = list(map(float, point.values()))
+    try:
+        information = fit.n * Functions(fit.law).information(values, **sample.constants)
+        score = np.array(fit.likelihood.expand(values).gradient, dtype=float)
+        statistic = float(score @ np.linalg.solve(information, score))
+    except (SymlikError, np.linalg.LinAlgError):
+        return None
+    return statistic if math.isfinite(statistic) else None

@@ -1,0 +1,66 @@
+"""The follow-up questions, by the names under which they are asked for."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from symlik.derivation.chain import Step
+from symlik.derivation.recipe import Working
+from symlik.errors import SymlikError
+
+if TYPE_CHECKING:
+    from symlik.numeric.result import Fit
+
+SECTIONS = ("delta", "bias", "cramer-rao", "moments", "tests", "simulation")
+
+
+@dataclass(frozen=True)
+class NotApplicable(Step):
+    template = "not_applicable"
+
+    sections: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Questions:
+    named: frozenset[str] = frozenset()
+    everything: bool = False
+    functions: tuple[str, ...] = ()
+    null: str | None = None
+    seed: int = 1
+
+    @classmethod
+    def of(cls, sections: str | Iterable[str], functions: str | Iterable[str], null: str | None, seed: int) -> Self:
+        written = [sections] if isinstance(sections, str) else sections
+        names = {
+            name.lower().replace("_", "-").replace("é", "e")
+            for text in written
+            for name in text.replace(",", " ").split()
+        }
+        for name in sorted(names - {*SECTIONS, "all"}):
+            near = difflib.get_close_matches(name, SECTIONS, n=1)
+            remedy = f"Did you mean {near[0]}?" if near else f"Use {', '.join(SECTIONS)} or all."
+            raise SymlikError(f"There is no section {name!r}.", remedy, "unknown_section")
+        if "tests" in names and null is None:
+            raise SymlikError("The tests need a null hypothesis.", 'State one, such as "theta = 0.5".', "no_null")
+        if seed < 0:
+            raise SymlikError("The seed is negative.", "Use a whole number from 0 up.", "bad_seed")
+        targets = (functions,) if isinstance(functions, str) else tuple(functions)
+        implied = {"delta"} if targets else set()
+        return cls(
+            frozenset(names - {"all"} | implied | ({"tests"} if null else set())), "all" in names, targets, null, seed
+        )
+
+
+def follow_ups(working: Working, questions: Questions, fit: "Fit | None", level: float, drawn: bool) -> list[Step]:
+    """A section that does not apply is left out; the handout says so if it was asked for by name."""
+    wanted = [name for name in SECTIONS if questions.everything or name in questions.named]
+    if not wanted:
+        return []
+    from symlik.worked.answers import Answers
+
+    answers = Answers(working, questions.functions, questions.null, questions.seed, fit, level, drawn)
+    found = {name: [step for step in getattr(answers, name.replace("-", "_"))() if step] for name in wanted}
+    missing = tuple(name for name in wanted if name in questions.named and not found[name])
+    return [step for steps in found.values() for step in steps] + ([NotApplicable(missing)] if missing else [])

@@ -1,0 +1,146 @@
+"""Consistency, efficiency and normality made visible, by drawing samples of growing size from the model."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symlik.algebra.evaluate import evaluate
+from symlik.algebra.law import Law
+from symlik.derivation.chain import Reason, Step
+from symlik.derivation.recipe import Working
+from symlik.derivation.results import Role
+from symlik.derivation.validity import flaw_at
+from symlik.notation import symbols as nodes
+from symlik.numeric.distribution import Distribution
+from symlik.numeric.many import fit_rows
+from symlik.worked.figures import Axis, Figure, Mark, Panel
+
+SIZES = (10, 40, 160)
+REPLICATES = 1000
+_MOST_DRAWN = 3
+_BARS = 22
+
+Point = Mapping[sp.Basic, float]
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How one estimator varied over the samples of one size."""
+
+    parameter: sp.Symbol
+    n: int
+    mean: float
+    deviation: float
+    predicted: float | None
+    """The asymptotic standard deviation, where that theory applies."""
+
+
+@dataclass(frozen=True)
+class Simulation(Step):
+    template = "simulation"
+
+    truth: tuple[tuple[sp.Basic, float], ...]
+    replicates: int
+    seed: int
+    rows: tuple[Spread, ...]
+    failures: int
+    """Samples that had no maximum, and are left out."""
+    figure: Figure[Any] | None
+
+
+def simulation(working: Working, near: Point | None, seed: int, drawn: bool = True) -> Simulation | None:
+    """At round values `near` a fit, or at ordinary ones. Covariates and censoring would need a design to draw from."""
+    law = working.law
+    if law.covariates or law.event or not working.estimates.identifiable:
+        return None
+    truth = _round_point(law, near)
+    source, generator = Distribution(law, truth), np.random.default_rng(seed)
+    constants = {symbol.name: truth[symbol] for symbol in law.known}
+    fits = {size: fit_rows(law, source.draw((REPLICATES, size), generator), constants) for size in SIZES}
+    variances = _variances(working, truth, source)
+    rows, panels = [], []
+    for symbol in law.parameters:
+        estimates = {size: found.estimate[symbol][np.isfinite(found.estimate[symbol])] for size, found in fits.items()}
+        if any(len(values) < REPLICATES / 10 for values in estimates.values()):
+            return None
+        predicted = {size: math.sqrt(variances[symbol] / size) if symbol in variances else None for size in SIZES}
+        rows += [Spread(symbol, size, v.mean(), v.std(ddof=1), predicted[size]) for size, v in estimates.items()]
+        across = Axis.around(
+            [
+                truth[symbol],
+                *np.quantile(estimates[SIZES[0]], [0.005, 0.96]),
+                *np.quantile(estimates[SIZES[1]], [0.002, 0.998]),
+            ],
+            0.12,
+        )
+        panels += [_panel(symbol, size, estimates[size], truth[symbol], predicted[size], across) for size in SIZES]
+    failures = sum(int(np.isnan(next(iter(found.estimate.values()))).sum()) for found in fits.values())
+    figure = Figure(tuple(panels[: _MOST_DRAWN * len(SIZES)])) if drawn else None
+    return Simulation(tuple(truth.items()), REPLICATES, seed, tuple(rows), failures, figure)
+
+
+def _round_point(law: Law, near: Point | None) -> dict[sp.Basic, float]:
+    symbols = (*law.parameters, *law.known)
+    exact = near or law.region.points(1)[0]
+    for digits in range(2 if near else 1, 12):
+        point = {symbol: float(f"{exact[symbol]:.{digits}g}") for symbol in symbols}
+        if _inside(law, point) and flaw_at(law, point) is None:
+            return point
+    return {symbol: exact[symbol] for symbol in symbols}
+
+
+def _inside(law: Law, point: Point) -> bool:
+    domains = {**law.parameters, **law.known}
+    margins = [
+        m for symbol, d in domains.items() if not d.discrete for m in (symbol - d.lower, d.upper - symbol) if m != sp.oo
+    ]
+    return all(evaluate(margin, point) > 0 for margin in (*margins, *law.constraints))
+
+
+def _variances(working: Working, truth: Point, source: Distribution) -> dict[sp.Symbol, float]:
+    """For one observation: from the recipe's formulas, or else from the variance of the score."""
+    symbols = list(working.law.parameters)
+    if all(role == Role.REGULAR for role in working.roles.values()):
+        scores = source.derivatives[: len(symbols)].reshape(len(symbols), -1)
+        inverse = np.linalg.pinv(scores * source.masses.ravel() @ scores.T, rcond=0.0, hermitian=True)
+        return dict(zip(symbols, inverse.diagonal(), strict=True))
+    formulas = {symbol: working.variance.get(symbol) for symbol in symbols if working.roles[symbol] == Role.REGULAR}
+    return {s: evaluate(formula, {**truth, nodes.n: 1.0}) for s, formula in formulas.items() if formula is not None}
+
+
+def _panel(
+    symbol: sp.Symbol, size: int, values: Any, truth: float, predicted: float | None, across: Axis
+) -> Panel[Any]:
+    edges = _edges(values[(values >= across.low) & (values <= across.high)])
+    width = edges[1] - edges[0]
+    heights = np.histogram(values, edges)[0] / len(values) / width
+    marks: list[Mark[Any]] = [
+        Mark.through("bars", edges[:-1] + width / 2, heights, Reason("plot_simulated"), width=width)
+    ]
+    if predicted:
+        scores = np.linspace(-4, 4, 61)
+        curve = np.exp(-(scores**2) / 2) / (predicted * math.sqrt(2 * math.pi))
+        marks.append(Mark.through("line", truth + predicted * scores, curve, Reason("plot_normal"), 1))
+    up = Axis.up_to(max(max(mark.ys) for mark in marks))
+    marks.append(Mark("guide", (truth, truth), (up.low, up.high), Reason("plot_truth")))
+    return Panel(
+        tuple(marks),
+        Reason("plot_at_size", (nodes.Estimate.of(symbol), sp.Integer(size))),
+        Reason("plot_density"),
+        across,
+        up,
+    )
+
+
+def _edges(values: Any) -> Any:
+    """Estimates from counts lie on a lattice, and each bar must hold equally many of its points."""
+    low, high = values.min(), values.max()
+    width = (high - low) / _BARS or abs(high) / _BARS or 1.0
+    gaps = np.diff(np.unique(((values - low) / width).round(7))) * width
+    gap = float(np.median(gaps)) if 0 < len(gaps) < len(values) / 3 else 0.0
+    width = max(1, round(width / gap)) * gap if gap else width
+    return np.arange(low - gap / 2, high + width * 1.001, width)

@@ -1,0 +1,91 @@
+"""Numbers put into formulas: the formula, the substitution and the result, checked against the fit."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+import sympy as sp
+
+from symlik.algebra.evaluate import evaluate
+from symlik.derivation.chain import Chain, Link
+from symlik.errors import DataError, SymlikError
+from symlik.notation import symbols as nodes
+from symlik.numeric.data import Summary
+from symlik.numeric.result import Fit
+from symlik.worked.rounding import DIGITS, rounded
+
+_UNITS = (sp.Symbol, nodes.Reduction, nodes.Count, nodes.OrderStatistic)
+
+
+def units(expr: sp.Basic) -> Iterator[sp.Basic]:
+    """The parts for which a reader would put in a number."""
+    if isinstance(expr, _UNITS):
+        yield expr
+    else:
+        for part in expr.args:
+            yield from units(part)
+
+
+class Numbers:
+    """The value of any statistic of one fit. `others` gives further symbols their values."""
+
+    def __init__(self, fit: Fit, others: Mapping[sp.Basic, float] | None = None) -> None:
+        self.fit = fit
+        self.constants = {sp.Symbol(name): value for name, value in fit.sample.constants.items()}
+        estimates = {nodes.Estimate.of(symbol): float(fit.estimate[symbol]) for symbol in fit.law.parameters}
+        self._known = {nodes.n: float(fit.n), **self.constants, **estimates, **(others or {})}
+
+    @property
+    def point(self) -> dict[sp.Basic, float]:
+        return {symbol: float(self.fit.estimate[symbol]) for symbol in self.fit.law.parameters} | self.constants
+
+    @cached_property
+    def _rows(self) -> dict[sp.Basic, list[float]]:
+        try:
+            return {} if isinstance(self.fit.sample, Summary) else self.fit.sample.values(self.fit.law.event)
+        except DataError:
+            return {}
+
+    def value(self, expr: sp.Basic) -> float | None:
+        """None where the data or the summary do not determine it."""
+        if isinstance(self.fit.sample, Summary):
+            expr = self.fit.sample.substituted(expr)
+        try:
+            value = evaluate(expr, self._rows | self._known)
+        except SymlikError:
+            return None
+        return float(value) if not isinstance(value, list) and math.isfinite(value) else None
+
+    def at_estimates(self, expr: sp.Expr) -> sp.Expr:
+        return expr.xreplace({symbol: nodes.Estimate.of(symbol) for symbol in self.fit.law.parameters})
+
+    def agrees(self, formula: sp.Expr | None, value: float | None) -> bool:
+        found = None if formula is None else self.value(formula)
+        return (
+            found is not None
+            and value is not None
+            and math.isclose(found, value, rel_tol=1e-6, abs_tol=1e-12 * (not value))
+        )
+
+    def worked(
+        self, left: sp.Basic, formula: sp.Expr | None, value: float, shown: nodes.Numeral | None = None
+    ) -> Chain:
+        """A formula that does not give the value, as an interior one may not on a boundary, is left out."""
+        result = Link(shown or rounded(value))
+        if formula is None or not self.agrees(formula, value) or formula == left:
+            return Chain(left, (result,))
+        filled = None if isinstance(formula, _UNITS) or formula.is_Number else self._filled(formula, value)
+        return Chain(left, (Link(formula), *([Link(filled)] if filled else []), result))
+
+    def _filled(self, formula: sp.Expr, value: float) -> nodes.Filled | None:
+        """With as many digits as a reader needs to arrive at the result."""
+        found = {part: self.value(part) for part in units(formula)}
+        values = {part: number for part, number in found.items() if number is not None}
+        if not values or len(values) < len(found):
+            return None
+        for digits in range(DIGITS, 16):
+            numerals = {part: rounded(number, digits) for part, number in values.items()}
+            again = evaluate(formula, {part: float(numeral.digits) for part, numeral in numerals.items()})
+            if math.isclose(again, value, rel_tol=1e-5):
+                break
+        return nodes.Filled(formula, sp.Tuple(*numerals.items()))
