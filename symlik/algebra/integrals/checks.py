@@ -1,7 +1,8 @@
 """Quadrature as the independent check on a closed form."""
 
+from bisect import bisect
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import isfinite
 
 import sympy as sp
@@ -15,30 +16,43 @@ from symlik.notation.domain import Domain
 
 CHECKS = 3
 TOLERANCE = 1e-6
+_FINE_PIECES = 8
 
 
 def is_mean_of(value: sp.Expr, term: sp.Expr, law: Law, points: list[Point]) -> bool | None:
     """Whether E[term] = value; None if the quadrature cannot be trusted at enough of the points."""
     confirmed = 0
     for point in points:
-        grids = _smooth_pieces(term, law, point)
-        numeric = sum(nodes.mean(term) for nodes in grids)
-        if not (abs(sum(nodes.total for nodes in grids) - 1) < TOLERANCE and isfinite(numeric)):
-            continue
-        if not abs(numeric - evaluate(value, point)) <= TOLERANCE * abs(numeric):
-            error = abs(numeric - float(evaluate(value, point, precise=True)))
-            if not error <= TOLERANCE * sum(nodes.mean(sp.Abs(term, evaluate=False)) for nodes in grids) + 1e-14:
-                return False
-        if (confirmed := confirmed + 1) == CHECKS:
+        kinks = [] if law.support.discrete else [evaluate(at, point) for at in breaks(term, law.support, law.variable)]
+        verdict = _agrees(value, term, _cut(law, point, kinks))
+        if verdict is False and not law.support.discrete:
+            # A grid is made fine enough for the density, and the term may need a finer one.
+            verdict = _agrees(value, term, _cut(law, point, kinks + _quantiles(grid(law, point))))
+        if verdict is False:
+            return False
+        if (confirmed := confirmed + bool(verdict)) == CHECKS:
             return True
     return None
 
 
-def _smooth_pieces(term: sp.Expr, law: Law, point: Point) -> list[Grid]:
+def _agrees(value: sp.Expr, term: sp.Expr, grids: list[Grid]) -> bool | None:
+    numeric, point = sum(nodes.mean(term) for nodes in grids), grids[0].point
+    if not (abs(sum(nodes.total for nodes in grids) - 1) < TOLERANCE and isfinite(numeric)):
+        return None
+    if abs(numeric - evaluate(value, point)) <= TOLERANCE * abs(numeric):
+        return True
+    scale = sum(nodes.mean(sp.Abs(term, evaluate=False)) for nodes in grids)
+    return abs(numeric - float(evaluate(value, point, precise=True))) <= TOLERANCE * scale + 1e-14
+
+
+def _quantiles(nodes: Grid) -> list[float]:
+    cumulative = list(accumulate(nodes.weights))
+    return [float(nodes.nodes[bisect(cumulative, k / _FINE_PIECES)]) for k in range(1, _FINE_PIECES)]
+
+
+def _cut(law: Law, point: Point, cuts: list[float]) -> list[Grid]:
     support = law.support
-    lower, upper = evaluate(support.lower, point), evaluate(support.upper, point)
-    kinks = () if support.discrete else breaks(term, support, law.variable)
-    inner = sorted({at for kink in kinks if lower < (at := evaluate(kink, point)) < upper})
+    inner = sorted({at for at in cuts if evaluate(support.lower, point) < at < evaluate(support.upper, point)})
     if not inner:
         return [grid(law, point)]
     ends = pairwise([support.lower, *map(sp.Rational, inner), support.upper])

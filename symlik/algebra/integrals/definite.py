@@ -5,7 +5,7 @@ from math import comb, factorial
 import sympy as sp
 
 from symlik.algebra.integrals.monomials import Intractable
-from symlik.algebra.integrals.shapes import ONE_MINUS, ONE_PLUS, VARIABLE, Shape, Span, fully_reduced, is_whole
+from symlik.algebra.integrals.shapes import ONE_MINUS, ONE_PLUS, VARIABLE, Linear, Shape, Span, fully_reduced, is_whole
 from symlik.algebra.integrals.special import bessel_i
 
 _INDEX = sp.Dummy("k")
@@ -49,12 +49,14 @@ def bessel_integral(shape: Shape, span: Span) -> sp.Expr | None:
 
 
 def circular_integral(shape: Shape, span: Span) -> sp.Expr | None:
-    """∫ R(u)/√(1 − u²) over (−1, 1): the integral of R(cos z) round half a circle."""
-    rest = shape.times(ONE_MINUS, sp.S.Half).times(ONE_PLUS, sp.S.Half)
-    if span.ends != (-1, 1) or shape.logs or shape.depth or set(shape.rates) - {1}:
+    """∫ R(u)/√(1 − u²) over (−1, 1), the integral of R(cos z) round half a circle; or ∫ R(u)/√(u(1 − u)) over (0, 1)."""
+    if span.ends not in ((-1, 1), (0, 1)) or shape.logs or shape.depth or set(shape.rates) - {1}:
         return None
-    if not all(power.is_Integer for power in rest.powers.values()):
+    rest = shape.times(ONE_MINUS, sp.S.Half).times(ONE_PLUS if span.lower else VARIABLE, sp.S.Half)
+    if not all(power.is_Integer for power in rest.powers.values()) or (shape.rates and not span.lower):
         return None
+    if not span.lower:
+        rest = Shape({Linear(f.at(sp.S.Half), f.slope / 2): power for f, power in rest.powers.items()})
     return sp.pi * sp.Add(*(weight * _circular_mean(leaf, span) for weight, leaf in fully_reduced(rest)))
 
 
@@ -64,7 +66,7 @@ def _circular_mean(shape: Shape, span: Span) -> sp.Expr:
     if factor == VARIABLE and power >= 0:
         rate = shape.rates.get(1, sp.S.Zero)
         return sp.Add(*(comb(power, k) * bessel_i(abs(power - 2 * k), rate) for k in range(power + 1))) / 2**power
-    if shape.rates or factor in (VARIABLE, ONE_MINUS, ONE_PLUS):
+    if shape.rates or factor == VARIABLE or 0 in (factor.at(sp.S.One), factor.at(sp.S.NegativeOne)):
         raise Intractable
     # Laplace's integral for the Legendre polynomials.
     root = span.root(factor.at(sp.S.One) * factor.at(sp.S.NegativeOne))

@@ -33,8 +33,8 @@ def _roots(expr: sp.Expr) -> list[sp.Pow]:
 
 def with_plain_roots(expr: sp.Expr, signs: Signs) -> sp.Expr:
     """√(a²/b) as a/√b, so that equal roots are spelled alike."""
-    compound = [root for root in _roots(expr) if root.base.is_Mul or root.base.is_Pow]
-    return substitute(expr, {root: square_root(root.base, signs) ** root.exp.p for root in compound})
+    plain = {root: square_root(root.base, signs) ** root.exp.p for root in _roots(expr) if not root.base.is_Atom}
+    return substitute(expr, plain)
 
 
 def tidy_roots(expr: sp.Expr, signs: Signs) -> sp.Expr:
