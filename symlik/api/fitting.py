@@ -30,7 +30,7 @@ def fit(
     `summary` stands in for the data: "n=112, sum(x_i)=4".
     """
     law = settle(resolve(model))
-    return Fit(law, read_data(law, data, summary=summary, weights=weights, censored=censored, column=column))
+    return Fit(law, read_data(law, data, summary=summary, weights=weights, censored=censored, column=column, check=False))
 
 
 def fit_many(model: ModelLike, samples: Any, /, **covariates: Any) -> Fits:

@@ -17,6 +17,8 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 _LADDER = 4.0 ** np.arange(-500, 500)
 _NEGLIGIBLE = 46.0
 """A stretch counts unless its probability is this many powers of e below the largest."""
+_LARGEST_COUNT = 1e13
+"""Beyond this, differences of log-factorials have no digits left."""
 _LISTED = 2048
 """Integers are summed one by one this far from the mode and the ends, and integrated beyond."""
 
@@ -60,8 +62,10 @@ class Distribution:
         marks = [evaluate(mark, known) for mark in breaks(self.law.density, support, self.law.variable)]
         anchors = [a for a in {low, high, *marks, *self._point.values()} if np.isfinite(a) and a]
 
+        far = _LARGEST_COUNT if self.discrete else 1e300
+
         def within(edges: Any) -> Any:
-            edges = np.clip(np.concatenate(edges), max(low, -1e300), min(high, 1e300))
+            edges = np.clip(np.concatenate(edges), max(low, -far), min(high, far))
             return np.unique(np.r_[np.round(edges) + 0.5, np.round(edges) - 0.5] if self.discrete else edges)
 
         edges = within([-_LADDER, [0.0], _LADDER, *map(_around, anchors)])

@@ -14,6 +14,7 @@ from symlik.notation import symbols
 from symlik.notation.printing import plain
 from symlik.numeric.data.sample import CENSORED, WEIGHT
 from symlik.numeric.data.summary import Summary
+from symlik.numeric.data.validation import checks
 from symlik.numeric.engine.graph import (
     COUNT,
     ONE,
@@ -49,6 +50,7 @@ class Wall(NamedTuple):
 class Formulas:
     """Programs of the parameters followed by the `statistics`, which are whatever is free of the parameters."""
 
+    has_rows = True
     complete = True
     """Whether every constant of the log-likelihood is known."""
     by_quadrature = False
@@ -104,7 +106,7 @@ class Formulas:
         def is_statistic(node: Node) -> bool:
             return not node.per_row and not node.parameters and (not node.args or node.op in REDUCTIONS)
 
-        roots = [*self.entries, *(smallest(wall.margin) for wall in self.walls)]
+        roots = [*self.entries, self.totals.total(ONE), *(smallest(wall.margin) for wall in self.walls)]
         nodes = walk(roots, lambda node: () if is_statistic(node) else node.args)
         return [node for node in nodes if is_statistic(node) and node.op != "number"]
 
@@ -118,6 +120,11 @@ class Formulas:
     @cached_property
     def value(self) -> Program:
         return self.program([self.margin, self.entries[0]])
+
+    @cached_property
+    def assured_value(self) -> Program:
+        """The value less its rounding, so that no point is chosen for an error in its favour."""
+        return self.program([self.margin, self.entries[0] - rounding(self.entries[0]) / 2**50])
 
     @cached_property
     def expansion(self) -> Program:
@@ -186,8 +193,12 @@ class Formulas:
 
     @cached_property
     def gather_and_solve(self) -> tuple[list[Node], Program]:
-        """The same, with the closed forms after the statistics and in the same passes."""
-        return gathering([*self.statistics, *self.closed_form])
+        """The same, followed in the same passes by the closed forms, and by a number that is finite if the rows are valid."""
+        names, constants = (
+            tuple(leaf.detail for leaf in group) for group in (self.graphs.columns, self.graphs.constants)
+        )
+        witnesses = checks(self.law, names, constants).witnesses(self.statistics) if self.has_rows else []
+        return gathering([*self.statistics, *self.closed_form, add_all(witnesses)])
 
 
 def gathering(outputs: list[Node], parameters: Sequence[Node] = ()) -> tuple[list[Node], Program]:
@@ -202,6 +213,8 @@ def formulas(law: Law, weighted: bool = False, censored: bool = False, soft: boo
 
 class SummaryFormulas(Formulas):
     """The likelihood of one summary, which has no rows: each statistic is a number."""
+
+    has_rows = False
 
     def __init__(self, summary: Summary, soft: bool = False) -> None:
         self.summary = summary

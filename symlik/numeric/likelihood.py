@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from math import inf
+from math import inf, isfinite, nan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from symlik.algebra.law import Law
 from symlik.errors import ModelError
 from symlik.numeric.data import Sample, Summary
 from symlik.numeric.data.sample import CENSORED, WEIGHT
+from symlik.numeric.data.validation import validate
 from symlik.numeric.engine.arithmetic import ARRAYS, FLOATS, Arrays, precise
 from symlik.numeric.engine.blocks import Columns, is_lazy
 from symlik.numeric.engine.graph import Node
@@ -60,11 +61,11 @@ class Likelihood:
         """The data as the user gave them, before any tallying."""
         self.constants = constants or sample.constants
         self.rows = sample.rows if isinstance(sample, Sample) else Columns({}, 0)
-        found, count = (
-            self.gathered(*(formulas.gather_and_solve if solve else formulas.gather)),
-            len(formulas.statistics),
-        )
-        self.statistics, self.closed_form = found[:count], found[count:]
+        if solve:
+            found, count = self.gathered(*formulas.gather_and_solve), len(formulas.statistics)
+            self.statistics, self.closed_form, self.witness = found[:count], found[count:-1], found[-1]
+        else:
+            self.statistics, self.closed_form, self.witness = self.gathered(*formulas.gather), [], nan
 
     def gathered(self, leaves: list[Node], program: Program, point: Point = ()) -> list[Any]:
         return program.run([*point, *map(self.leaf, leaves)], self.rows, self.arithmetic)
@@ -85,7 +86,9 @@ class Likelihood:
         return program.run([*point, *self.statistics], self.rows, self.arithmetic)
 
     def value(self, point: Point) -> Any:
-        return _inside(*self.run(self.formulas.value, point), point)
+        program = self.formulas.assured_value if isinstance(point[0], np.ndarray) else self.formulas.value
+        margin, value = self.run(program, point)
+        return _inside(margin, value, point)
 
     def expand(self, point: Point) -> Expansion:
         margin, error, value, *rest = self.run(self.formulas.expansion, point)
@@ -109,7 +112,7 @@ class Likelihood:
         """The likelihood of at most `length` of the rows, or this one if its calls read no rows."""
         if isinstance(self.sample, Summary) or not self.formulas.expansion.row_cost:
             return self
-        sample = self.sample.thinned(length)
+        sample = self.sample.thinned(length, extremes=bool(self.formulas.walls))
         return self if sample is self.sample else self.on(sample)
 
     @cached_property
@@ -155,4 +158,6 @@ def likelihood_of(law: Law, given: Sample | Summary, solve: bool = False) -> Lik
         made, sample = formulas(law, True, CENSORED in sample.columns), sample.tallied()
     likelihood = Likelihood(made, sample, solve=solve)
     likelihood.given = given
+    if solve and isinstance(given, Sample) and not isfinite(likelihood.witness):
+        validate(law, given)
     return likelihood

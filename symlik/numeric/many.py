@@ -12,7 +12,7 @@ from symlik.errors import DataError, NoMaximumError, NotIdentifiableError
 from symlik.numeric.data import Sample, read_sample
 from symlik.numeric.engine.arithmetic import ARRAYS
 from symlik.numeric.engine.blocks import Columns
-from symlik.numeric.fitting.ascent import NEARLY_SINGULAR, Footing
+from symlik.numeric.fitting.ascent import NEARLY_SINGULAR, NOISY, Footing
 from symlik.numeric.fitting.concavity import has_one_hill
 from symlik.numeric.fitting.diagnosis import check_identifiable
 from symlik.numeric.fitting.linear import curvature, factorised, solved
@@ -161,7 +161,7 @@ class _Batch:
         matrix = [[np.broadcast_to(entry, len(members)) for entry in row] for row in curvature(here, free)]
         factors, gradient = factorised(matrix), [here.gradient[i] for i in free]
         decrement = sum(g * s for g, s in zip(gradient, solved(factors, gradient), strict=True))
-        good = np.isfinite(here.value) & (decrement < 1e-13) & (here.noise < 2e-9 * np.maximum(np.abs(here.value), 1))
+        good = np.isfinite(here.value) & (decrement < 1e-13) & (here.noise < NOISY * np.maximum(np.abs(here.value), 1))
         for axis, values in zip(self.space, points, strict=True):
             good &= (axis.lower < values) & (values < axis.upper)
         for factor, row in zip(factors, matrix, strict=True):

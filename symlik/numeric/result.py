@@ -70,9 +70,7 @@ class Fit(Displayed):
     @cached_property
     def estimate(self) -> ByName[float]:
         pairs = zip(declared_space(self.law), self.summit.point, strict=True)
-        return self._by_name(
-            [int(value) if axis.integer and value.is_integer() else float(axis.wrapped(value)) for axis, value in pairs]
-        )
+        return self._by_name([int(value) if axis.integer and value.is_integer() else value for axis, value in pairs])
 
     @property
     def outcome(self) -> Literal["interior", "boundary"]:

@@ -1,5 +1,6 @@
 """Censored rows whose survival function has no closed form, by integrating the density and its derivatives."""
 
+from dataclasses import replace
 from functools import cached_property
 from math import inf
 from typing import Any
@@ -77,9 +78,7 @@ class TailLikelihood(Likelihood):
     def scout(self) -> Likelihood:
         """The likelihood as if no row were censored, whose hills lie near enough to start from."""
         columns = {name: values for name, values in self.sample.columns.items() if name != CENSORED}
-        sample = Sample(
-            self.sample.variable, columns, self.sample.length, self.n, self.sample.constants, self.sample.extremes
-        )
+        sample = replace(self.sample, columns=columns)
         return Likelihood(formulas(self.formulas.law, WEIGHT in columns, False), sample)
 
     @cached_property

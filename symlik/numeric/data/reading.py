@@ -1,6 +1,7 @@
 """Finding a law's columns in whatever holds the user's data."""
 
 from collections.abc import Collection, Iterable, Mapping, Set
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -10,8 +11,8 @@ from symlik.algebra.law import Law
 from symlik.errors import DataError
 from symlik.numeric.data.sample import CENSORED, WEIGHT, Sample
 from symlik.numeric.data.summary import Summary, read_summary
-from symlik.numeric.data.validation import checks
-from symlik.numeric.engine.blocks import BLOCK, Columns, is_lazy
+from symlik.numeric.data.validation import validate
+from symlik.numeric.engine.blocks import BLOCK, is_lazy
 
 
 def read_data(
@@ -22,44 +23,50 @@ def read_data(
     weights: Any = None,
     censored: Any = None,
     column: str | None = None,
+    check: bool = True,
 ) -> Sample | Summary:
-    """The rows or their summary, whichever was given."""
+    """The rows or their summary, whichever was given. Only a `Fit`, which checks rows as it sums them, needs no `check`."""
     if (data is None) == (summary is None):
         remedy = "Give one of them: the values, or a summary such as n=112, sum(x_i)=4."
         cause = "There are no data and no summary." if data is None else "There are both data and a summary."
         raise DataError(cause, remedy, "data_or_summary")
     if summary is None:
-        return read_sample(law, data, weights=weights, censored=censored, column=column)
+        return read_sample(law, data, weights, censored, column, check)
     if weights is not None or censored is not None:
         raise DataError("Weights and censoring apply to rows, not to a summary.", "Give the rows.", "data_or_summary")
     return read_summary(law, summary)
 
 
-@np.errstate(all="ignore")
-def read_sample(law: Law, data: Any, *, weights: Any = None, censored: Any = None, column: str | None = None) -> Sample:
+def read_sample(
+    law: Law, data: Any, weights: Any = None, censored: Any = None, column: str | None = None, check: bool = True
+) -> Sample:
     """`data` is array-like, columns by name, or the path of a file ("-" for standard input)."""
-    variable = law.variable.name
-    extras = {name: given for name, given in ((WEIGHT, weights), (CENSORED, censored)) if given is not None}
-    found, constants = _columns(law, data, extras, column)
-    columns = {name: _numbers(values, name) for name, values in found.items()}
+    variable, constants = law.variable.name, {}
+    bare = type(data) is np.ndarray and data.dtype.names is None
+    if bare and weights is None and censored is None and column is None and not law.covariates:
+        columns = {variable: _numbers(data, variable)}
+    else:
+        extras = {name: given for name, given in ((WEIGHT, weights), (CENSORED, censored)) if given is not None}
+        found, constants = _columns(law, data, extras, column)
+        columns = _aligned({name: _numbers(values, name) for name, values in found.items()})
     length = len(columns[variable])
-    if len(columns) > 1:
-        columns = _aligned(columns, length)
     if not length:
         raise DataError("The data have no rows.", "Give at least one observation.", "no_data")
-    rows = Columns(columns, length)
-    extremes = checks(law, tuple(columns), tuple(constants)).extremes(rows, list(constants.values()))
-    if weights is None:
-        return Sample(variable, columns, length, length, constants, (extremes[0], extremes[1]))
-    place = 2 * list(columns).index(WEIGHT)
-    if extremes[place + 1] == 0:
+    sample = Sample(variable, columns, length, length, constants)
+    if check or len(columns) > 1:
+        validate(law, sample)
+    return sample if weights is None else _weighted(sample)
+
+
+def _weighted(sample: Sample) -> Sample:
+    """With its total weight, and without the rows that have none, which must not count among the extremes."""
+    total = float(sample.weights.sum(dtype=float))
+    if not total:
         raise DataError("Every weight is zero.", "Give at least one observation.", "no_data")
-    if extremes[place] == 0:
-        kept = {name: values[columns[WEIGHT] > 0] for name, values in columns.items()}
-        return read_sample(law, kept | constants, weights=WEIGHT, censored=CENSORED if CENSORED in kept else None)
-    total = float(columns[WEIGHT].sum(dtype=float))
-    n = int(total) if total.is_integer() else total
-    return Sample(variable, columns, length, n, constants, (extremes[0], extremes[1]))
+    columns = sample.columns
+    if not sample.weights.all():
+        columns = _aligned({name: _numbers(values[sample.weights > 0], name) for name, values in columns.items()})
+    return replace(sample, columns=columns, length=len(columns[WEIGHT]), n=int(total) if total.is_integer() else total)
 
 
 def _columns(
@@ -174,7 +181,8 @@ def _number(value: Any, row: int, name: str) -> float:
         raise DataError(cause, "Correct it, or remove the row.", "not_numbers") from None
 
 
-def _aligned(columns: dict[str, Any], length: int) -> dict[str, Any]:
+def _aligned(columns: dict[str, Any]) -> dict[str, Any]:
+    length = len(next(iter(columns.values())))
     for name, values in columns.items():
         if len(values) != length:
             cause = f"There are {length} observations, but {len(values)} values of {name}."

@@ -1,7 +1,7 @@
 """Rows that are known to lie in a law's support."""
 
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,6 @@ class Sample:
     """The number of observations: the length, or the total weight."""
     constants: dict[str, float] = field(default_factory=dict)
     """Values of the law's known constants, where they came with the data."""
-    extremes: tuple[float, float] = (-np.inf, np.inf)
 
     @property
     def x(self) -> Any:
@@ -44,6 +43,10 @@ class Sample:
     def rows(self) -> Columns:
         return Columns(self.columns, self.length)
 
+    @cached_property
+    def extremes(self) -> tuple[float, float]:
+        return float(self.x.min()), float(self.x.max())
+
     def values(self, event: sp.Symbol | None = None) -> dict[sp.Symbol, Any]:
         """The sample as `algebra.evaluate` takes it, with each row as often as its weight says."""
         counts = 1 if self.weights is None else np.asarray(self.weights)
@@ -58,13 +61,13 @@ class Sample:
         constants = {sp.Symbol(name): value for name, value in self.constants.items()}
         return {symbol: values.tolist() for symbol, values in listed.items()} | constants
 
-    def thinned(self, length: int) -> "Sample":
+    def thinned(self, length: int, extremes: bool = True) -> "Sample":
         """At most `length` rows in memory, evenly but not periodically spread, with the extremes where that is safe."""
         if self.length <= length and not is_lazy(self.x):
             return self
         chosen = _spread(self.length, length)
         columns = {name: np.array(values[chosen], dtype=float) for name, values in self.columns.items()}
-        if len(chosen) < self.length and set(columns) <= {self.variable, WEIGHT}:
+        if extremes and len(chosen) < self.length and set(columns) <= {self.variable, WEIGHT}:
             columns[self.variable][:2] = self.extremes
         total = columns[WEIGHT].sum() if WEIGHT in columns else len(chosen)
         return replace(self, columns=columns, length=len(chosen), n=float(total))

@@ -59,8 +59,8 @@ class Summary:
         if sum(counts.values()) != self.n or self.law.covariates:
             return None
         values, weights = (np.array(list(part), dtype=float) for part in (counts.keys(), counts.values()))
-        name, extremes = self.law.variable.name, (float(values.min()), float(values.max()))
-        return Sample(name, {name: values, WEIGHT: weights}, len(values), self.n, self.constants, extremes)
+        name = self.law.variable.name
+        return Sample(name, {name: values, WEIGHT: weights}, len(values), self.n, self.constants)
 
 
 def read_summary(law: Law, summary: str | Mapping[Any, Any]) -> Summary:

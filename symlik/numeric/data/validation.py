@@ -1,6 +1,8 @@
 """Checking every row against the law, in one pass, and naming the first row at fault."""
 
-from functools import lru_cache
+from collections.abc import Collection
+from fractions import Fraction
+from functools import cached_property, lru_cache
 from math import isfinite
 from typing import Any, NamedTuple
 
@@ -11,12 +13,12 @@ from symlik.algebra.law import Law
 from symlik.errors import DataError
 from symlik.notation.domain import Domain
 from symlik.notation.printing import plain
-from symlik.numeric.data.sample import CENSORED, WEIGHT
+from symlik.numeric.data.sample import CENSORED, WEIGHT, Sample
 from symlik.numeric.engine.arithmetic import ARRAYS
 from symlik.numeric.engine.blocks import BLOCK, Columns
 from symlik.numeric.engine.graph import ONE, Node, column, walk
 from symlik.numeric.engine.program import Program
-from symlik.numeric.engine.totals import largest, smallest
+from symlik.numeric.engine.totals import smallest
 from symlik.numeric.graphs import LAWS_KEPT, graphs, margins
 
 
@@ -34,25 +36,36 @@ class Checks:
         self._variable, self._names = law.variable.name, names
         self._constants = [Node("constant", detail=name) for name in constants]
         self._rules = [rule for rule in _rules(law, names) if self._can_check(rule.margin)]
-        ends = [end(column(name)) for name in names for end in (smallest, largest)]
-        self._program = Program([*ends, *(smallest(rule.margin) for rule in self._rules)], self._constants)
 
     def _can_check(self, margin: Node) -> bool:
         unknown = any(node.op == "constant" and node not in self._constants for node in walk([margin]))
         return not margin.parameters and not unknown
 
-    def extremes(self, rows: Columns, constants: list[float]) -> list[float]:
-        """The least and greatest value of each column, once every row has passed."""
-        found, count = self._program.run(constants, rows), 2 * len(self._names)
-        if all(map(isfinite, found[:count])):
-            for rule, least in zip(self._rules, found[count:], strict=True):
-                if not (least > 0 or (least == 0 and not rule.strict)):
-                    break
-            else:
-                return found[:count]
-        raise self._first_fault(rows, constants)
+    def witnesses(self, statistics: Collection[Node] = ()) -> list[Node]:
+        """Numbers that are all finite if every row is valid, using any of the `statistics` that already tell."""
+        summed = {node.args[0]: node for node in statistics if node.op == "sum"}
+        found = []
+        for name in self._names:
+            carriers = (total for term, total in summed.items() if _carries(term, column(name)))
+            found.append(next(carriers, None) or Node("sum", column(name)))
+        for rule in self._rules:
+            logs = [summed[log] for log in (Node("log", rule.margin), Node("log1p", rule.margin - 1)) if log in summed]
+            least = smallest(rule.margin)
+            found.append(
+                logs[0] if logs and rule.strict else Node("log", least) if rule.strict else least ** Fraction(1, 2)
+            )
+        return list(dict.fromkeys(found))
 
-    def _first_fault(self, rows: Columns, constants: list[float]) -> DataError:
+    @cached_property
+    def _program(self) -> Program:
+        return Program(self.witnesses(), self._constants)
+
+    def run(self, sample: Sample) -> None:
+        constants = list(sample.constants.values())
+        if not isfinite(sum(self._program.run(constants, sample.rows))):
+            self._first_fault(sample.rows, constants)
+
+    def _first_fault(self, rows: Columns, constants: list[float]) -> None:
         program = Program([rule.margin for rule in self._rules], [*map(column, self._names), *self._constants])
         for start in range(0, rows.length, 16 * BLOCK):
             block = {name: np.asarray(rows.columns[name][start : start + 16 * BLOCK], float) for name in self._names}
@@ -62,8 +75,7 @@ class Checks:
             if found := [(int(np.argmax(bad)), index) for index, (_, bad, _) in enumerate(faults) if np.any(bad)]:
                 row, index = min(found)
                 name, _, domain = faults[index]
-                return self._error(name, start + row + 1, float(block[name][row]), domain)
-        raise AssertionError("a rule failed in no row")
+                raise self._error(name, start + row + 1, float(block[name][row]), domain)
 
     def _error(self, name: str, row: int, value: float, domain: Domain | str | None) -> DataError:
         if np.isnan(value):
@@ -77,6 +89,11 @@ class Checks:
         what = "the support" if name == self._variable else "its range"
         remedy = "Correct the value, or choose a model that allows it."
         return DataError(f"{start}, which is outside {what} {plain(domain)}.", remedy, "outside_support")
+
+
+def _carries(term: Node, leaf: Node) -> bool:
+    """Whether a term is finite only where a column is."""
+    return term == leaf or (term.op in ("add", "multiply", "log") and any(_carries(arg, leaf) for arg in term.args))
 
 
 def _rules(law: Law, names: tuple[str, ...]) -> list[Rule]:
@@ -97,3 +114,8 @@ def _rules(law: Law, names: tuple[str, ...]) -> list[Rule]:
 @lru_cache(LAWS_KEPT)
 def checks(law: Law, names: tuple[str, ...], constants: tuple[str, ...]) -> Checks:
     return Checks(law, names, constants)
+
+
+@np.errstate(all="ignore")
+def validate(law: Law, sample: Sample) -> None:
+    checks(law, tuple(sample.columns), tuple(sample.constants)).run(sample)

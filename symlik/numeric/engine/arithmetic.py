@@ -29,7 +29,18 @@ def _dot(a: Any, b: Any) -> Any:
     return np.vecdot(a[:whole].reshape(shape), b[:whole].reshape(shape)).sum() + a[whole:].dot(b[whole:])
 
 
-_ONES = np.ones(1 << 17)
+_ONES = np.ones(_SINGLE_THREADED_DOT)
+
+
+def _sum(a: Any) -> Any:
+    """As a product with ones, which BLAS takes several times faster than NumPy adds."""
+    length = a.shape[-1]
+    if length <= _SINGLE_THREADED_DOT:
+        return a.dot(_ONES[:length]) if a.ndim == 1 else np.vecdot(a, _ONES[:length])
+    whole = length - length % _SINGLE_THREADED_DOT
+    if a.ndim > 1:
+        return a.sum(axis=-1)
+    return np.vecdot(a[:whole].reshape(-1, _SINGLE_THREADED_DOT), _ONES).sum() + _sum(a[whole:])
 
 
 class Arrays:
@@ -37,9 +48,9 @@ class Arrays:
 
     reductions: dict[str, Function] = {  # noqa: RUF012
         "dot": _dot,
-        "sum": lambda a: _dot(a, _ONES[: a.shape[-1]]) if a.shape[-1] <= _SINGLE_THREADED_DOT else a.sum(-1),
-        "smallest": partial(np.minimum.reduce, axis=-1),
-        "largest": partial(np.maximum.reduce, axis=-1),
+        "sum": _sum,
+        "smallest": lambda a: a[a.argmin()] if a.ndim == 1 and len(a) < 1000 else a.min(axis=-1),
+        "largest": lambda a: a[a.argmax()] if a.ndim == 1 and len(a) < 1000 else a.max(axis=-1),
         "median": partial(np.median, axis=-1),
     }
 

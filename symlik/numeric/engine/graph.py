@@ -65,7 +65,7 @@ class Node:
         return self.args[1] if self.op == "multiply" and self.args[0] == MINUS_ONE else None
 
 
-Operand = Node | int | Fraction
+Operand = Node | float | Fraction
 
 
 def number(value: int | float | Fraction) -> Node:

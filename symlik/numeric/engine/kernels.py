@@ -81,12 +81,21 @@ def zeta_above_one(excess: Any, offset: Any) -> Any:
     return special.zeta(1 + excess, offset)
 
 
-def log_ive(order: Any, z: Any) -> Any:
-    """log(exp(-z)·I(order, z)); the ends of the range come from the first terms of its two expansions."""
-    scaled = special.ive(order, z)
-    small = special.xlogy(order, z / 2) - special.gammaln(order + 1) + np.log1p(z * z / (4 * order + 4)) - z
-    large = -np.log(2 * np.pi * z) / 2 + np.log1p((1 - 4 * order**2) / (8 * z))
-    return np.where(z > 1e9, large, np.where(scaled == 0, small, np.log(scaled)))
+def log_ive(v: Any, z: Any, order: Any = 0) -> Any:
+    """log(exp(-z)·I(v, z)), or its first or second derivative in z; by Hankel's series where z is large."""
+    m, order = 4 * v * v, int(order)
+    series = [(1 - m) / 8, (1 - m) / 16, (m - 1) * (m - 25) / 384, (m - 1) * (m - 13) / 128]
+    tail = sum(c * special.poch(j, order) * (-1) ** order / z ** (j + order) for j, c in enumerate(series, 1))
+    if order == 0:
+        scaled = special.ive(v, z)
+        small = special.xlogy(v, z / 2) - special.gammaln(v + 1) + np.log1p(z * z / (4 * v + 4)) - z
+        near, far = np.where(scaled == 0, small, np.log(scaled)), -np.log(2 * np.pi * z) / 2
+    else:
+        z = np.maximum(z, 1e-100)
+        ratio = np.nan_to_num(special.ive(v + 1, z) / special.ive(v, z))
+        near = ratio + v / z - 1 if order == 1 else 1 - ratio * (ratio + (2 * v + 1) / z) - v / z / z
+        far = -0.5 / z if order == 1 else 0.5 / z / z
+    return np.where(z > 1000 * (1 + m), far + tail, near)
 
 
 def log_kve(order: Any, z: Any) -> Any:

@@ -38,6 +38,13 @@ def _ratio(mp: Any, order: Any, u: Any, numerator: Callable[[Any], Any]) -> Any:
     return mp.diff(lambda v: numerator(v) / v if v else mp.one, u, int(order))
 
 
+def _log_ive(mp: Any, v: Any, z: Any, order: Any) -> Any:
+    if not order:
+        return mp.log(mp.besseli(v, z)) - z
+    ratio = mp.besseli(v + 1, z) / mp.besseli(v, z)
+    return ratio + v / z - 1 if order == 1 else 1 - ratio * (ratio + (2 * v + 1) / z) - v / z / z
+
+
 def _next_order(f: Node, order: Node, u: Node) -> Node:
     return Node(f.op, order + 1, u)
 
@@ -94,8 +101,12 @@ OPERATIONS: dict[str, Operation] = {
     "sign": Operation(np.sign, "sign", (_flat,)),
     "floor": Operation(np.floor, "floor", (_flat,)),
     "ceiling": Operation(np.ceil, "ceil", (_flat,)),
-    "Max": Operation(np.maximum, lambda mp, a, b: max(a, b), (_larger, _smaller)),
-    "Min": Operation(np.minimum, lambda mp, a, b: min(a, b), (_smaller, _larger)),
+    "Max": Operation(
+        np.maximum, lambda mp, a, b: max(a, b), (_larger, _smaller), lambda a, b: a if a > b or a != a else b
+    ),
+    "Min": Operation(
+        np.minimum, lambda mp, a, b: min(a, b), (_smaller, _larger), lambda a, b: a if a < b or a != a else b
+    ),
     "positive": Operation(kernels.positive, lambda mp, u: mp.mpf(int(u > 0)), (_flat,)),
     "nonnegative": Operation(kernels.nonnegative, lambda mp, u: mp.mpf(int(u >= 0)), (_flat,)),
     "is_zero": Operation(kernels.is_zero, lambda mp, u: mp.mpf(int(u == 0)), (_flat,)),
@@ -122,8 +133,12 @@ OPERATIONS: dict[str, Operation] = {
         (lambda f, u: exp(-(u**2) / 2 - f) / (_ROOT_PI * ROOT_TWO),),
     ),
     "gamma": Operation(special.gamma, "gamma", (lambda f, a: f * Node("digamma", a),)),
-    "loggamma": Operation(special.gammaln, lambda mp, a: mp.re(mp.loggamma(a)), (lambda f, a: Node("digamma", a),)),
-    "digamma": Operation(special.digamma, "digamma", (lambda f, a: Node("trigamma", a),)),
+    "loggamma": Operation(
+        special.gammaln, lambda mp, a: mp.re(mp.loggamma(a)), (lambda f, a: Node("digamma", a),), math.lgamma
+    ),
+    "digamma": Operation(
+        special.digamma, "digamma", (lambda f, a: Node("trigamma", a),), lambda a: float(special.digamma(a))
+    ),
     "trigamma": Operation(
         kernels.trigamma,
         lambda mp, a: mp.psi(1, a),
@@ -137,10 +152,7 @@ OPERATIONS: dict[str, Operation] = {
         (None, lambda f, t, q: -(1 + t) * Node(f.op, t + 1, q)),
     ),
     "log_ive": Operation(
-        kernels.log_ive,
-        lambda mp, v, z: mp.log(mp.besseli(v, z)) - z,
-        (None, lambda f, v, z: exp(Node(f.op, v + 1, z) - f) - 1 + v / z),
-        least_step=1.0,
+        kernels.log_ive, _log_ive, (None, lambda f, v, z, order: Node(f.op, v, z, order + 1), _flat), least_step=1.0
     ),
     "log_kve": Operation(
         kernels.log_kve,

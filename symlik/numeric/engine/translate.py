@@ -184,7 +184,7 @@ class Translator:
                 return Node("loggamma", a)
             case "besseli", [order, z]:
                 size = z if self._positive(expr.args[1]) else Node("Abs", z)
-                return Node("log_ive", order, size) + size
+                return Node("log_ive", order, size, ZERO) + size
             case "besselk", [order, z]:
                 return Node("log_kve", order, z) - z
             case (("uppergamma" | "lowergamma") as name, [a, z]):

@@ -1,10 +1,9 @@
 """From a start to the nearest maximum of a smooth likelihood, on an end of a range if that is where it lies."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from enum import StrEnum
 from math import inf, isfinite
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from symlik.numeric.fitting.linear import back_substituted, conditioning, curvature, definite, in_steps
 from symlik.numeric.fitting.newton import MOST_STEPS, Climb, Objective, climb, moved
@@ -14,6 +13,8 @@ from symlik.numeric.likelihood import Expansion, Point
 SAME_HEIGHT = 1e-7
 """Log-likelihoods that differ by less than this are not told apart by a search."""
 NEARLY_SINGULAR = 1e-8
+NOISY = 2e-9
+"""The share of a log-likelihood that rounding may spoil before high precision takes over."""
 _PRECISE_STEPS = 30
 _BESIDE_ZERO = 1e-20
 
@@ -28,14 +29,13 @@ class Footing(StrEnum):
     FLAT = "flat"
 
 
-@dataclass(frozen=True)
-class Summit:
+class Summit(NamedTuple):
     point: Sequence[float]
     here: Expansion
     attained: bool
     """If not, the likelihood was still rising, or level, where the search gave up."""
-    footing: Mapping[int, Footing] = field(default_factory=dict)
-    flats: Mapping[int, tuple[float, float]] = field(default_factory=dict)
+    footing: Mapping[int, Footing] = {}  # noqa: RUF012
+    flats: Mapping[int, tuple[float, float]] = {}  # noqa: RUF012
 
     @property
     def value(self) -> float:
@@ -66,12 +66,17 @@ def ascend(
         found = climb(
             objective, space, point, free, MOST_STEPS if objective.precise is not objective else _PRECISE_STEPS
         )
-        point = found.point
-        if not found.converged and (edge := _reached_edge(objective, space, found, set(free) - released)):
+        origin, point = point, found.point
+        if (
+            not found.converged
+            and found.here.noise < 1e-3
+            and (edge := _reached_edge(objective, space, found, set(free) - released))
+        ):
             index, point[index], objective = edge[0], edge[1], edge[2]
             pinned.add(index)
         elif objective.precise is not objective and _in_doubt(space, found, free, rough):
             objective = objective.precise
+            point = max(point, origin, key=objective.value)
         elif inward := _way_inward(objective, space, found, pinned - released):
             index, point[index] = inward
             pinned.remove(index)
@@ -88,10 +93,14 @@ def ascend(
 def _in_doubt(space: Space, found: Climb, free: Sequence[int], rough: bool) -> bool:
     """Whether rounding may have misled the climb."""
     here = found.here
-    if not isfinite(here.value) or here.noise > 1e3:
+    if not isfinite(here.value):
         return False
-    if here.noise > (1e-5 if rough else 2e-9 * max(1.0, abs(here.value))):
+    if here.noise > (1e-5 if rough else NOISY * max(1.0, abs(here.value))):
         return True
+    if found.walled:
+        return False
+    if not found.converged and not all(0 < abs(here.hessian[i][i]) < inf for i in free):
+        return not rough
     matrix = in_steps(space, found.point, here, free)[1]
     factors = definite(matrix)
     if factors is None:

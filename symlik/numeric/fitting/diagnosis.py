@@ -39,7 +39,9 @@ def on_ridge(terrain: Terrain, summit: Summit, ordinary: Point | None = None) ->
         if (factors := definite(matrix)) is not None and conditioning(matrix, factors) > NEARLY_SINGULAR:
             return []
     ordinary = ordinary or candidates(terrain.likelihood, terrain.space, thorough=True).best
-    if not isfinite(summit.value) or _scores_are_independent(terrain, ordinary):
+    choices = pools(terrain.likelihood, terrain.space, thorough=True)
+    others = ([pool[k % len(pool)] for pool in choices] for k in range(4))
+    if not isfinite(summit.value) or any(_scores_are_independent(terrain, point) for point in (ordinary, *others)):
         return []
     return [name for index, name in enumerate(terrain.names) if _slides(terrain, summit, index, ordinary[index])]
 
@@ -77,7 +79,10 @@ def failure(terrain: Terrain, summits: list[Summit], ordinary: Point) -> SymlikE
         cause = f"The data do not determine the parameters: {listed(sliding)} {how} and the likelihood stays the same."
         return NotIdentifiableError(cause, f"{_REDUNDANT} More varied data may also help.", "not_identifiable")
     drifts = _drifts(terrain, ordinary, top.point)
-    cause = f"The likelihood has no maximum: it keeps rising{' as ' + listed(drifts) if drifts else ''}."
+    beyond = ", ".join(f"{name} = {value:.4g}" for name, value in zip(terrain.names, top.point, strict=True))
+    cause = (
+        f"The likelihood has no maximum: it keeps rising {'as ' + listed(drifts) if drifts else 'beyond ' + beyond}."
+    )
     remedy = "The data favour a limit of this model: fix a parameter with given, or choose another model."
     return NoMaximumError(cause, remedy, "no_maximum")
 
@@ -102,6 +107,9 @@ def impossible(terrain: Terrain) -> DataError:
     """No start had a positive likelihood. Name a row that none of them allows, if there is one."""
     likelihood, sample = terrain.likelihood, terrain.likelihood.sample
     formulas, where = likelihood.formulas, ""
+    if isinstance(sample, Sample) and not 1e-150 < (max(map(abs, sample.extremes)) or 1) < 1e150:
+        cause = "The data are beyond 1e150 or all within 1e-150 of zero, where their squares are not floats."
+        return DataError(cause, "Change the units.", "limit")
     if isinstance(sample, Sample) and sample.length <= 10**6:
         rows = sample.thinned(sample.length)
         program = Program([formulas.graphs.log_density, *(wall.margin for wall in formulas.walls)], formulas.row_inputs)

@@ -109,7 +109,7 @@ class Terrain:
         corners = self.corners[index]
         place, origin = self._best_corner(index, start, held)
         best = self._holding(index, corners[place], origin, held, soft)
-        best = replace(best, footing={**best.footing, index: _on_corner(self.space, index, corners[place])})
+        best = best._replace(footing={**best.footing, index: _on_corner(self.space, index, corners[place])})
         slack = 1e-12 * max(1, abs(best.value)) + 4 * float(best.here.noise)
         axis, top = self.space[index], best
         ends = [axis.lower, *corners[max(place - 1, 0) : place + 2], axis.upper]
@@ -121,7 +121,7 @@ class Terrain:
             middle = self._holding(index, inside, top.point, held, soft)
             if isfinite(high - low) and self._is_level(index, top, middle, low + high - corners[place], held, slack):
                 footing, flats = {**middle.footing, index: Footing.FLAT}, {index: (float(low), float(high))}
-                return replace(middle, footing=footing, flats={**middle.flats, **flats})
+                return middle._replace(footing=footing, flats={**middle.flats, **flats})
             stretch = replace(axis, lower=float(low), upper=float(high), kinds=("open", "open"))
             space = (*self.space[:index], stretch, *self.space[index + 1 :])
             others = {*held, *(other for other in self.corners if other != index)}
@@ -129,7 +129,7 @@ class Terrain:
             if smooth.value > best.value + slack and (smooth.attained or not best.attained):
                 kept = {i: footing for i, footing in middle.footing.items() if i in others}
                 edge = {index: _on_corner(self.space, index, smooth.point[index])} if index in smooth.footing else {}
-                best = replace(smooth, footing={**smooth.footing, **kept, **edge})
+                best = smooth._replace(footing={**smooth.footing, **kept, **edge})
         return best
 
     def _is_level(
@@ -175,14 +175,19 @@ class Terrain:
         path: list[Summit] = []
         for power in range(1, 13):
             smooth = likelihood.softened(10.0**-power, width * 10.0**-power)
-            path.append(ascend(self.around(smooth), self.space, point, held, True))
-            point = path[-1].point
+            found = ascend(self.around(smooth), self.space, point, held, True)
+            if not isfinite(smooth.value(found.point)):
+                break
+            path.append(found)
+            point = found.point
+        if len(path) < 6:
+            return Summit(point, self.objective.expand(point), False)
         exact = ascend(self.objective, self.space, point, held, self.rough)
         if exact.attained and exact.value >= self.objective.value(point) - SAME_HEIGHT and not self.creased:
             return exact
         footing = {**path[-1].footing, **{i: Footing.KINK for i in self.creased if i not in held}}
         for wall, program in zip(formulas.walls, formulas.wall_margins, strict=True):
-            before, after = (likelihood.run(program, summit.point)[0] for summit in (path[3], path[-1]))
+            before, after = (likelihood.run(program, summit.point)[0] for summit in (path[-5], path[-1]))
             if after < 1e-2 * before or (after < 1e-6 and wall.kind != "data"):
                 borne = Footing.ENDPOINT if wall.kind == "data" else Footing.EDGE
                 footing |= {self.names.index(name): borne for name in wall.margin.parameters}
@@ -191,7 +196,7 @@ class Terrain:
         outside = Footing.ENDPOINT in footing.values() and any(
             self.space[i].kind_at(point[i]) == "open" for i in path[-1].footing
         )
-        attained = path[3].attained and abs(heights[-1] - heights[0]) < 1e-4 * likelihood.n and not outside
+        attained = path[2].attained and abs(heights[-1] - heights[0]) < 1e-4 * likelihood.n and not outside
         footing = {i: kind for i, kind in footing.items() if i not in held}
         return Summit(point, self.objective.expand(point), attained, footing)
 
@@ -213,7 +218,7 @@ class Terrain:
                     abs(self.objective.value(p) - summit.value) <= 1e-12 * max(1, abs(summit.value)) for p in points
                 ):
                     footing, flats = {**summit.footing, index: Footing.FLAT}, {index: (axis.lower, axis.upper)}
-                    summit = replace(summit, point=points[-1], footing=footing, flats={**summit.flats, **flats})
+                    summit = summit._replace(point=points[-1], footing=footing, flats={**summit.flats, **flats})
         return summit
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from math import inf, isfinite
+from operator import mul
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -12,6 +13,8 @@ from symlik.numeric.fitting.space import Space
 from symlik.numeric.likelihood import EPSILON, Expansion, Point
 
 MOST_STEPS = 200
+CLOSE = 1e-15
+"""For each observation, the squared distance from the maximum, in standard errors, that counts as none."""
 _LONGEST_STEP = 3.0
 """On an axis with an end: a factor of e³ in the distance to it."""
 _NEGLIGIBLE_GAIN = 1e-13
@@ -30,6 +33,8 @@ class Climb(NamedTuple):
     here: Expansion
     converged: bool
     """Whether the gradient vanishes and the curvature is positive, as far as this arithmetic can tell."""
+    walled: bool = False
+    """Whether the climb ended against values that the model rules out."""
 
 
 def tolerance(n: float, point: Point, here: Expansion, free: Sequence[int]) -> float:
@@ -38,34 +43,47 @@ def tolerance(n: float, point: Point, here: Expansion, free: Sequence[int]) -> f
     for i in free:
         grain -= here.hessian[i][i] * (2 * EPSILON * point[i]) ** 2
     # A peak no wider than the spacing of floats is a spike, not a maximum.
-    return 1e-15 * n + float(grain) if grain < 1e-2 else 0.0
+    return CLOSE * n + float(grain) if grain < 1e-2 else 0.0
 
 
 def climb(objective: Objective, space: Space, start: Point, free: Sequence[int], limit: int = MOST_STEPS) -> Climb:
     point, here = list(start), objective.expand(start)
-    previous, idle = inf, 0
+    earlier, previous, idle, cramped = None, inf, 0, 0
     for _ in range(limit):
         if not free or not isfinite(here.value):
             return Climb(point, here, isfinite(here.value))
+        if here.noise > 0.01 * (abs(here.value) + objective.n):
+            break
         gradient, matrix = in_steps(space, point, here, free)
         factors = definite(matrix)
         step = solved(factors, gradient) if factors else uphill(np.array(gradient, float), stacked(matrix))
-        decrement = float(sum([g * s for g, s in zip(gradient, step, strict=True)]))
-        step = list(map(float, step))
+        decrement = float(sum(map(mul, gradient, step)))
         if not 0 <= decrement < inf:
             break
+        step = list(map(float, step))
         reach = max([abs(s) for i, s in zip(free, step, strict=True) if space[i].bounded], default=0.0)
-        allowed = tolerance(objective.n, point, here, free)
-        if factors and allowed and reach < 1e-4 and (decrement < allowed or previous / 4 < decrement < 1e-9):
-            return Climb(moved(space, point, free, step, 1.0), here, True)
-        found = _line_search(objective, space, point, here, free, step, decrement, reach)
-        if found is None:
+        if factors and reach < 1e-4 and (allowed := tolerance(objective.n, point, here, free)):
+            # Far out on a plateau the gain is tiny too, but there every full step changes the curvature.
+            steady = earlier and all(abs(a[-1] - b[-1]) < 0.02 * a[-1] for a, b in zip(factors, earlier, strict=True))
+            final = moved(space, point, free, step, 1.0)
+            if (decrement < allowed and (steady or final == point)) or (steady and previous / 4 < decrement < 1e-9):
+                return Climb(final, here, True)
+        found = _line_search(objective, space, point, here, free, step, decrement, reach, limit // 3)
+        hemmed = found is None or (found[2] < 1e-3 and found[1].value - here.value < 1e-3)
+        cramped = cramped + 1 if hemmed and _is_walled(objective, space, point, free, step, reach) else 0
+        if found is None or cramped > limit // 20:
             break
         idle = idle + 1 if found[1].value - here.value < _NEGLIGIBLE_GAIN + here.noise else 0
-        (point, here), previous = found, decrement
+        point, here, previous, earlier = found[0], found[1], decrement, factors if found[2] == 1 else None
         if idle > (5 if factors else 2):
             break
-    return Climb(point, here, False)
+    return Climb(point, here, False, cramped > 0)
+
+
+def _is_walled(
+    objective: Objective, space: Space, point: Point, free: Sequence[int], step: Sequence[float], reach: float
+) -> bool:
+    return objective.value(moved(space, point, free, step, 0.01 / max(reach, 1))) == -inf
 
 
 def moved(space: Space, point: Point, free: Sequence[int], step: Sequence[float], length: float) -> list[float]:
@@ -85,16 +103,17 @@ def _line_search(
     step: Sequence[float],
     slope: float,
     reach: float,
-) -> tuple[list[float], Expansion] | None:
+    attempts: int,
+) -> tuple[list[float], Expansion, float] | None:
     length = min(1.0, _LONGEST_STEP / reach) if reach else 1.0
     floor = here.value - 4 * float(here.noise) - 1e-14
-    for attempt in range(120):
+    for attempt in range(attempts):
         trial = moved(space, point, free, step, length)
         if trial == point:
             return None
         if attempt < 2 or objective.value(trial) >= floor:
             there = objective.expand(trial)
-            if there.value >= floor and isfinite(there.gradient[free[0]]):
+            if there.value >= floor and abs(there.gradient[free[0]]) < inf:
                 break
         length /= 3 if attempt < 8 else 30
     else:
@@ -108,7 +127,7 @@ def _line_search(
                 break
             trial, best, length = further, value, 2 * length
         there = objective.expand(trial) if length > 1 else there
-    return trial, there
+    return trial, there, length
 
 
 class Climbs(NamedTuple):
@@ -129,20 +148,22 @@ def climb_together(
 ) -> Climbs:
     """`expand(points, members)` evaluates the members still climbing. Each stops within `close` standard errors²."""
     points, values = np.array(starts, dtype=float), np.full(starts.shape[1], -inf)
-    converged, active = np.zeros(len(values), bool), np.arange(len(values))
+    converged, active, previous = np.zeros(len(values), bool), np.arange(len(values)), -values
     trial, step, length = points.copy(), np.zeros((len(free), len(values))), np.ones(len(values))
     bounded = [place for place, i in enumerate(free) if space[i].bounded]
     for _ in range(limit):
         here = expand(list(trial), active)
         proposal, decrement, concave = _steps(space, trial, here, free)
-        better = (here.value >= values[active] - 4 * here.noise) & np.isfinite(here.value) & np.isfinite(decrement)
+        heights = here.value - here.noise
+        better = (heights >= values[active] - close / 10) & np.isfinite(heights + decrement)
         accepted = active[better]
-        points[:, accepted], values[accepted] = trial[:, better], here.value[better]
+        points[:, accepted], values[accepted] = trial[:, better], heights[better]
         step = np.where(better, proposal, step)
         reach = np.abs(step[bounded]).max(axis=0, initial=1e-300)
         length = np.where(better, np.minimum(np.minimum(4 * length, 1.0), 1.5 / reach), length / 4)
         level = better & (decrement < close)
-        done = level & concave & (reach < 1e-2)
+        done = level & concave & (reach < 1e-2) & (decrement <= previous[active] / 20 + close**2)
+        previous[accepted] = decrement[better]
         trial = points[:, active]
         for place, i in enumerate(free):
             trial[i] = space[i].moved(trial[i], step[place] * np.where(done, 1.0, length))

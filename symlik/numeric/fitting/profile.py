@@ -1,6 +1,7 @@
 """Profile likelihoods, and the intervals that they give for a parameter or any function of the parameters."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from math import inf, isfinite, sqrt
@@ -8,20 +9,32 @@ from typing import Any
 
 import numpy as np
 
-from symlik.numeric.fitting.ascent import Footing, Summit
+from symlik.numeric.fitting.ascent import Footing, Summit, ascend
 from symlik.numeric.fitting.irregular import Terrain
 from symlik.numeric.fitting.linear import curvature, definite, solved
+from symlik.numeric.fitting.newton import tolerance
 from symlik.numeric.fitting.starts import candidates
 from symlik.numeric.likelihood import Expansion, Likelihood, Point
 
+_SCATTERED = 400
 Function = Callable[[Point], Expansion]
 """A function of the parameters, with its derivatives."""
+
+
+class _Unending(Exception):
+    """Raised by a drop that is sure never to reach its cut."""
 
 
 def crossing(
     drop: Callable[[float], float], start: float, step: float, end: float, cut: float, whole: bool = False
 ) -> float:
     """The first value on the way from `start` to `end` at which `drop` reaches `cut`, or `end` if it levels off first."""
+    with suppress(_Unending):
+        return _crossing(drop, start, step, end, cut, whole)
+    return end
+
+
+def _crossing(drop: Callable[[float], float], start: float, step: float, end: float, cut: float, whole: bool) -> float:
     inside, fallen, change, level = start, 0.0, 0.0, 0
     for count in range(120):
         limit = inside + (end - inside) * (0.5 if count < 8 else 0.9)
@@ -32,17 +45,13 @@ def crossing(
         now = drop(trial)
         if not now < cut:
             return _last_inside(drop, inside, trial, cut) if whole else _root(drop, inside, trial, cut)
-        level = level + 1 if abs(now - fallen) <= min(change * 1.01 + 1e-9, 1e-4 * (cut - now)) and count > 3 else 0
-        if level > 3 and (isfinite(end) or abs(trial - start) > 10 * abs(start)):
+        level = level + 1 if abs(now - fallen) <= min(change + 1e-9, 1e-3 * (cut - now)) and count > 2 else 0
+        if level > 1 and (abs(now) > 1e-6 or count > 20):
             break
         # Aim just past the crossing of a parabola through here, but never so far as to step over a dip.
         growth = min(1.05 * sqrt(cut / now) - 1, 1.0 if count < 12 else 4.0) if now > 1e-9 else 4.0
-        inside, fallen, change, step = (
-            trial,
-            now,
-            abs(now - fallen),
-            (trial - start) * max(growth, 0.03 * 2**count if count < 5 else 0.6) or 4 * step,
-        )
+        step = (trial - start) * max(growth, min(0.03 * 2**count, 0.6)) or 4 * step
+        inside, fallen, change = trial, now, abs(now - fallen)
     return end
 
 
@@ -90,10 +99,10 @@ class Profile:
         for origin in origins:
             start = max(self._guesses(origin, fixed), key=terrain.likelihood.value)
             if terrain.likelihood.value(start) == -inf and len(fixed) < len(start):
-                start = self._fresh_start(fixed)
+                start = self._fresh_start(start, fixed)
             found.append(terrain.maximise(start, fixed))
             if not found[-1].attained and terrain.likelihood.formulas.coupled_walls:
-                found.append(terrain.maximise(self._fresh_start(fixed), fixed, soft=True))
+                found.append(terrain.maximise(self._fresh_start(start, fixed), fixed, soft=True))
         return max(found, key=lambda summit: summit.value)
 
     def _guesses(self, origin: Summit, fixed: Mapping[int, float]) -> list[list[float]]:
@@ -111,10 +120,24 @@ class Profile:
             straight[i] = plain[i] + change if space[i].lower < plain[i] + change < space[i].upper else bent[i]
         return [plain, *(guess for guess in (straight, bent) if all(map(isfinite, guess)))]
 
-    def _fresh_start(self, fixed: Mapping[int, float]) -> list[float]:
-        axes = enumerate(self.terrain.space)
-        space = tuple(replace(axis, lower=fixed[i], upper=fixed[i]) if i in fixed else axis for i, axis in axes)
-        return candidates(self.terrain.likelihood.scout, space, thorough=True).best
+    def _fresh_start(self, near: Point, fixed: Mapping[int, float]) -> list[float]:
+        """A start well inside the walls: scattered about `near` at every scale, or else from the usual pools."""
+        likelihood, axes, rng = self.terrain.likelihood.scout, self.terrain.space, np.random.default_rng(0)
+        scales = np.geomspace(1e-6, 30, _SCATTERED)
+        points = np.repeat(np.array(near)[:, None], _SCATTERED, axis=1)
+        for i in set(range(len(axes))) - set(fixed):
+            steps = rng.normal(0, scales) * (1 if axes[i].bounded else abs(near[i]) or 1)
+            points[i] = axes[i].moved(near[i], steps)
+        values = np.nan_to_num(
+            likelihood.softened(1e-3, 0.0).thinned(1000).value(list(points)), posinf=-inf, neginf=-inf
+        )
+        for best in np.argsort(-values)[:5]:
+            if isfinite(likelihood.value(points[:, best].tolist())):
+                return points[:, best].tolist()
+        space = tuple(
+            replace(axis, lower=fixed[i], upper=fixed[i]) if i in fixed else axis for i, axis in enumerate(axes)
+        )
+        return candidates(likelihood, space, thorough=True).best
 
     def ends(
         self, error: float | None, cut: float, drop: Callable[[float], float] | None = None
@@ -125,7 +148,7 @@ class Profile:
         half_turn = (axis.turn[1] - axis.turn[0]) / 2 if axis.turn else inf
         limits = max(axis.lower, value - half_turn), min(axis.upper, value + half_turn)
         step = error * sqrt(2 * cut) * 0.8 if error else self._first_step(index)
-        drop = drop or (lambda trial: self.summit.value - self.at(trial).value)
+        drop = drop or (lambda trial: self._drop(trial, cut))
         if axis.values:
             inside = [member for member in axis.values if drop(member) < cut]
             return min(inside), max(inside)
@@ -133,7 +156,21 @@ class Profile:
             start if start == end else crossing(drop, start, sign * step, end, cut, axis.integer)
             for start, sign, end in zip(self.summit.flats.get(index, (value, value)), (-1, 1), limits, strict=True)
         )
-        return low, high
+        return axis.turn if axis.turn and (low, high) == limits else (low, high)
+
+    def _drop(self, value: float, cut: float) -> float:
+        """An unfinished climb understates the profile, so it must be made sure before it can end an interval."""
+        found, terrain = self.at(value), self.terrain
+        if not found.attained and cut <= self.summit.value - found.value < inf:
+            sharper = ascend(terrain.likelihood.precise, terrain.space, found.point, self.held)
+            found = self._solved[value,] = max(found, sharper, key=lambda summit: summit.value - summit.here.noise)
+            free = [index for index in found.free if index not in self.held]
+            extreme = any(size and not 1e-120 < abs(size) < 1e120 for size in found.point)
+            if not found.attained and (extreme or not tolerance(1, found.point, found.here, free)):
+                raise _Unending  # The ridge leads on beyond what floats can hold.
+        if not found.attained and found.value > self.summit.value + 1:
+            raise _Unending  # The local maximum has given way to a degenerate edge, and the profile never falls.
+        return self.summit.value - found.value
 
     def _first_step(self, index: int) -> float:
         slope, corners = abs(float(self.summit.here.gradient[index])), self.terrain.corners.get(index, ())

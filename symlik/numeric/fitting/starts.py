@@ -1,6 +1,7 @@
 """Start values, with no knowledge of the family: the data's own scales, tried in every role and judged by likelihood."""
 
 from functools import lru_cache
+from itertools import zip_longest
 from math import inf, isfinite, log, prod
 from typing import Any, NamedTuple
 
@@ -55,13 +56,16 @@ class Candidates(NamedTuple):
         """The best candidates, but only one for each value of each parameter, so that they lie on different hills."""
         order = np.argsort(-self.values, kind="stable")
         order = order[np.isfinite(self.values[order])]
-        leaders = np.unique(np.concatenate([np.unique(row[order], return_index=True)[1] for row in self.choices]))
-        return self.points[:, order[leaders[:count]]]
+        leaders = [np.sort(np.unique(row[order], return_index=True)[1]) for row in self.choices]
+        in_turn = dict.fromkeys(rank for ranks in zip_longest(*leaders) for rank in ranks if rank is not None)
+        return self.points[:, order[list(in_turn)[:count]]]
 
 
 def candidates(likelihood: Likelihood, space: Space, thorough: bool) -> Candidates:
     judge = likelihood.thinned(JUDGING_ROWS)
     choices = pools(judge, space, thorough)
+    if judge.formulas.coupled_walls:
+        judge = judge.softened(1e-9, 0.0)  # So that no start lies on a wall.
     sizes = tuple(map(len, choices))
     if prod(sizes) <= _WHOLE_GRID:
         return _judged(judge, choices, _grid(sizes))
@@ -101,7 +105,10 @@ def pools(likelihood: Likelihood, space: Space, thorough: bool) -> list[Any]:
     formulas = likelihood.formulas
     spreads = {name: Spread.of(values) for name, values in _columns(likelihood).items()}
     own, found = spreads[formulas.law.variable.name], []
-    for index, (axis, (beside, scaling)) in enumerate(zip(space, _company(formulas), strict=True)):
+    if any(beside == formulas.law.variable.name for beside, _ in company(formulas)):
+        # With a location in the model, the distance from zero says nothing about the other parameters.
+        own = own._replace(centre=min(own.centre, 30 * own.width))
+    for index, (axis, (beside, scaling)) in enumerate(zip(space, company(formulas), strict=True)):
         shift = (0.5 + 0.382 * index) % 1
         count = min(len(own.ordered), JUDGING_ROWS if len(space) == 1 else 16) if thorough else 3
         places = spreads[beside].quantiles(count, shift) if beside else []
@@ -116,7 +123,7 @@ def pools(likelihood: Likelihood, space: Space, thorough: bool) -> list[Any]:
 def _columns(likelihood: Likelihood) -> dict[str, Any]:
     sample, law = likelihood.sample, likelihood.formulas.law
     if isinstance(sample, Sample):
-        rows = sample.thinned(JUDGING_ROWS).columns
+        rows = sample.thinned(JUDGING_ROWS, extremes=False).columns
         return {symbol.name: rows[symbol.name] for symbol in law.columns}
     return {symbol.name: _stand_ins(sample, symbol) for symbol in law.columns}
 
@@ -131,7 +138,7 @@ def _stand_ins(summary: Summary, symbol: Any) -> Any:
 
 
 @lru_cache(LAWS_KEPT)
-def _company(formulas: Formulas) -> list[tuple[str | None, list[str]]]:
+def company(formulas: Formulas) -> list[tuple[str | None, list[str]]]:
     """For each parameter, the column that it is subtracted from, if any, and the covariates that it multiplies."""
     nodes, found = list(walk(row for row, _ in formulas.parts)), []
     for parameter in formulas.parameters:
