@@ -11,6 +11,8 @@ class Names:
     covariates: tuple[str, ...] = ()
     open: bool = False
     """Whether an undeclared name is a new symbol, as in a density, or an error, as in homework."""
+    defined: tuple[str, ...] = ()
+    """Names that a student has introduced."""
     size: int | None = None
     """The sample size where it is known, so that a sum may run to it."""
 
@@ -20,4 +22,4 @@ class Names:
 
     @property
     def declared(self) -> tuple[str, ...]:
-        return (*self.columns, *self.parameters, *self.known)
+        return (*self.columns, *self.parameters, *self.known, *self.defined)

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 
 import sympy as sp
 
@@ -13,6 +14,7 @@ from symlik.notation.names import Names
 from symlik.notation.reading import limits
 from symlik.notation.reading.builder import Builder
 from symlik.notation.reading.functions import is_condition, scalar
+from symlik.notation.reading.lexer import tokens
 from symlik.notation.reading.limits import Refusal
 from symlik.notation.reading.trees import Branch, edge, entries, kind, located, parse
 
@@ -60,6 +62,11 @@ def readings(text: str, names: Names) -> tuple[sp.Expr, ...]:
 
 def read_formula(text: str, names: Names) -> sp.Expr:
     return readings(text, names)[0]
+
+
+def is_spelled_from(word: str, names: Names) -> bool:
+    """Whether a run of letters is made of names that mean something in this model."""
+    return not any(isinstance(token.meaning, Refusal) for token in tokens(word, names))
 
 
 def read_assignments(text: str, names: Names) -> list[tuple[sp.Expr, sp.Expr]]:
@@ -126,7 +133,7 @@ def _listing(builder: Builder, items: list[Branch]) -> Domain:
         if not all(member.is_real and member.is_number for member in given):
             raise Refusal("A set without dots must list numbers.", "Write a run of integers as {0, ..., m}.")
         return Domain.listing(given)
-    steps = {after - before for before, after in zip(members, members[1:], strict=False) if None not in (before, after)}
+    steps = {after - before for before, after in pairwise(members) if before is not None and after is not None}
     if (
         not given
         or steps - {1}

@@ -12,7 +12,7 @@ from symlik.notation.reading.functions import is_condition, scalar
 from symlik.notation.reading.limits import Refusal
 from symlik.notation.reading.meanings import Operator, marked
 from symlik.notation.reading.runs import Run, sign_of
-from symlik.notation.reading.trees import Branch, edge, entries, kind, located
+from symlik.notation.reading.trees import Branch, edge, entries, kind, located, run_of
 from symlik.notation.symbols import Entry, Total
 
 _ENCLOSING = {"()": "", "[]": "", "{}": "", "||": "Abs", "⌊⌋": "floor", "⌈⌉": "ceiling"}
@@ -77,6 +77,8 @@ class Builder:
         return sp.And(*(functions.related(*bound) for bound in bounds if not {sp.oo, -sp.oo} & {bound[0], bound[2]}))
 
     def _items(self, *children: Branch) -> sp.Basic:
+        if len(children) > 3 and [kind(item) for item in run_of(children[-3])] == ["DOTS"]:
+            return functions.listed(self.number(children[0]), self.number(children[-1]))
         values = [self.value(child) for child in children[::2]]
         if len(values) == 1:
             return values[0]
@@ -88,9 +90,9 @@ class Builder:
 
     def _relation(self, *children: Branch) -> sp.Basic:
         signs = [sign.text for sign in children[1::2]]
-        if signs == ["∈"] and kind(interval := children[2].children[0]) == "term" and len(interval.children) == 1:
-            if kind(interval.children[0]) == "group":
-                return self.membership(self.number(children[0]), interval.children[0])
+        interval = run_of(children[2])
+        if signs == ["∈"] and [kind(item) for item in interval] == ["group"]:
+            return self.membership(self.number(children[0]), interval[0])
         sides = [self.number(side) for side in children[::2]]
         if signs == ["choose"]:
             return functions.applied(Operator("function", "binomial"), sides, self.names)

@@ -19,6 +19,7 @@ from symlik.notation.symbols import (
     Observed,
     OrderStatistic,
     Partial,
+    Primed,
     Product,
     Quantity,
     Reduction,
@@ -113,7 +114,9 @@ def applied(function: Operator, arguments: Sequence[sp.Basic], names: Names) -> 
     values = [scalar(argument) for argument in arguments]
     if name == "count" and len(values) == 1:
         return Count(Observed.of(sp.Symbol(names.variable)), values[0])
-    if function.label and function.label != "e":
+    if name == "LambertW" and function.label:
+        values.append(sp.S.NegativeOne)
+    elif function.label and function.label != "e":
         if not function.label.isdigit() or not name.startswith(("log", "bessel")):
             raise Refusal(f"{name} takes no such subscript.")
         subscript = limits.number(function.label)
@@ -140,6 +143,8 @@ def _differentiated(function: Operator, values: list[sp.Expr]) -> sp.Expr:
         return _called("polygamma", [sp.Integer(function.primes), *values])
     if len(values) > 1 or function.primes > 2:
         raise Refusal(f"This derivative of {function.name} cannot be read.", "Write it out.")
+    if function.name == "zeta":
+        return Primed(sp.zeta(*values, evaluate=False), function.primes)
     point = sp.Dummy()
     return _called(function.name, [point]).diff(point, function.primes).subs(point, values[0])
 
@@ -182,6 +187,13 @@ def general_term(first: sp.Expr, last: sp.Expr) -> sp.Expr:
     if len(terms) > 1 or not by_row(term := terms.pop()):
         raise Refusal("These dots do not run from the first observation to the n-th.", "Write a sum over i.")
     return term
+
+
+def listed(first: sp.Expr, last: sp.Expr) -> sp.Expr:
+    """x₁, ..., xₙ as its general term, and x₍₁₎, ..., x₍ₙ₎ as the sorted sample."""
+    if isinstance(first, Smallest) and last == Largest(first.term):
+        return Quantity("sort", first.term)
+    return general_term(first, last)
 
 
 def piecewise(branches: Sequence[Sequence[sp.Basic]]) -> sp.Expr:

@@ -131,11 +131,13 @@ class _Lexer:
         word = piece.text
         if word not in self.names.declared and self._keyword(piece):
             return
-        name = self._decorated(Written(word, mark=mark, typed=piece.typed))
+        name = self._decorated(Written(word, mark=mark, typed=piece.typed, upright=self.text.endswith("\\mathrm{", 0, piece.start)))
         if spelling.REDUCTIONS.get(word) and word not in self.names.declared:
             self._check_range(name.label)
         bracket = self._extent() if self._next_is("OPEN") else []
         if bracket:
+            words = {part.text for part in bracket if part.type not in ("OPEN", "CLOSE", "SEPARATOR", "ACCENT", "MARK")}
+            name = replace(name, of_parameters=words - {"_", "hat"} <= set(self.names.parameters))
             inside = _top_level(bracket)
             conditional = ";" in inside or inside.count("|") % 2 == 1
             bracket[0].meaning = "conditional" if conditional else None
@@ -223,9 +225,9 @@ class _Lexer:
         return ""
 
     def _check_range(self, lower: str) -> None:
-        upper = _label(self._take()) if self._next_is("POWER") else "n"
+        upper = _label(self._take()).strip("()") if self._next_is("POWER") else "n"
         whole = upper == "n" or (upper == "N" and upper not in self.names.declared) or upper == str(self.names.size)
-        if not (whole and _SAMPLE_RANGE.fullmatch(lower)):
+        if not (whole and _SAMPLE_RANGE.fullmatch(lower.strip("()"))):
             raise Refusal("Only sums and products over the whole sample can be read.", "Let i run from 1 to n.")
 
 

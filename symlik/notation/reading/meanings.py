@@ -45,12 +45,15 @@ class Written:
     mark: str = ""
     primes: int = 0
     typed: bool = False
+    upright: bool = False
     arguments: int = 0
     """How many entries a bracket after it holds."""
     touching: bool = False
     """Whether that bracket follows without a space."""
     conditional: bool = False
     """Whether that bracket holds a bar or a semicolon, as in p(x; θ)."""
+    of_parameters: bool = False
+    """Whether that bracket holds nothing but parameters, as in S(θ)."""
 
 
 def meaning(name: Written, names: Names) -> sp.Basic | Operator:
@@ -58,13 +61,16 @@ def meaning(name: Written, names: Names) -> sp.Basic | Operator:
         return Operator("quantity", "f")
     if function := _bracketed_function(name, names):
         return function
-    value = _declared(name, names)
+    if name.word == "gamma" and name.label == "E":
+        return sp.EulerGamma
+    own = name.word in names.defined and name.word in spelling.QUANTITIES and (name.of_parameters or name.conditional)
+    value = None if own else _declared(name, names)
     if value is None:
         value = _built_in(name, names)
     if value is None and names.open and not name.mark:
         value = sp.Symbol(f"{name.word}_{name.label}" if name.label else name.word)
     if value is None or (name.primes and not isinstance(value, Operator)):
-        remedy = f"The model's names are {', '.join(dict.fromkeys(names.declared))}."
+        remedy = f"The model's names are {', '.join((*names.columns, *names.parameters, *names.known))}."
         shown = name.word + (f"_{name.label}" if name.label else "") + "'" * name.primes
         raise Refusal(f"The name {shown[:40]} is not defined.", remedy, "unknown_name")
     return value
@@ -73,7 +79,7 @@ def meaning(name: Written, names: Names) -> sp.Basic | Operator:
 def marked(value: sp.Expr, mark: str, names: Names) -> sp.Expr | None:
     """θ̂, x̄ or x̃; a hat over a formula marks each parameter in it."""
     if mark == "hat":
-        hats = {symbol: Estimate.of(symbol) for symbol in map(sp.Symbol, names.parameters)}
+        hats = {symbol: Estimate.of(symbol) for symbol in map(sp.Symbol, (*names.parameters, *names.defined))}
         return value.xreplace(hats) if value.has(*hats, Estimate) else None
     if mark and value.is_Symbol and (column := value.name.removesuffix(Observed.suffix)) in names.columns:
         return Average.of(sp.Symbol(column)) if mark == "bar" else Median(Observed.of(sp.Symbol(column)))
@@ -94,6 +100,8 @@ def _bracketed_function(name: Written, names: Names) -> Operator | None:
         return None
     if function == "digamma" and name.label.isdigit() and len(name.label) == 1:
         return Operator("function", function, primes=int(name.label))
+    if function == "LambertW" and name.label == "-1":
+        return Operator("function", function, name.label)
     return None if name.label else Operator("function", function, primes=name.primes)
 
 
@@ -146,7 +154,7 @@ def _built_in(name: Written, names: Names) -> sp.Basic | Operator | None:
         names.open and word not in ("sum", "prod", "min", "max") and not name.touching
     ):
         return Operator("reduction", spelling.REDUCTIONS[word], label, call=name.typed and name.touching and not label)
-    if word in ("I", "K") and name.arguments and label.isdigit() and (names.open or word + label != "I1"):
+    if word in ("I", "K") and name.arguments and len(label) == 1 and label.isdigit() and (names.open or name.upright or word + label != "I1"):
         return Operator("function", f"bessel{word.lower()}", label)
     if word == "I" and name.arguments and names.open:
         return Operator("indicator")

@@ -34,7 +34,7 @@ _LAYOUT = (
 _PIECE = re.compile(
     rf"""(?P<space>(?:\s|\\[,;:\ >]|\\q?quad)+)
     |(?P<font>{_FONT}\s*\{{(?=[^{{}}]*\}}))
-    |(?P<silent>\x00|\$|\\!|\\(?:left|right)\.|(?:{_FONT}|\\(?:{_LAYOUT}))(?![A-Za-z])\s*)
+    |(?P<silent>\x00|(?<=\\\\)\[[0-9.]+[a-z][a-z]\]|\$|\\!|\\(?:left|right)\.|(?:{_FONT}|\\(?:{_LAYOUT}))(?![A-Za-z])\s*)
     |(?P<number>(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
     |(?P<error>[sS]\.[eE]\b\.?)
     |(?P<word>[A-Za-z][A-Za-z0-9_]*)
@@ -59,15 +59,18 @@ def scan(text: str, names: Names) -> list[Piece]:
         elif kind == "space":
             spaced = True
         elif kind != "silent" and position != font_end:
-            if kind == "word":
+            if kind == "word" and pieces and pieces[-1].type == "BINARY":
+                found = found[0]
+            elif kind == "word":
                 found = _first_word(found, names, bool(pieces) and pieces[-1].type == "SUB")
             start = origins[position]
             end = max(origins[position + len(found)], start + 1)
+            typed = kind == "word" and not (pieces and pieces[-1].type == "BINARY")
             meanings = _classified(kind, found)
             if not meanings:
                 cause = f"The sign {text[start:end]!r} has no meaning in a formula."
                 raise NotationError(cause, "Remove or replace it.", "unreadable", Span(text, start, end))
-            pieces += (Piece(*meaning, start, end, spaced, kind == "word") for meaning in meanings)
+            pieces += (Piece(*meaning, start, end, spaced, typed) for meaning in meanings)
             spaced = False
         position += len(found)
     return pieces

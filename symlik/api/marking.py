@@ -1,0 +1,106 @@
+"""The verb that marks a student's working."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from symlik.derivation.settle import settle
+from symlik.errors import SymlikError
+from symlik.homework.gradebook import chosen_steps, gradebook
+from symlik.homework.keyed import script_of
+from symlik.homework.marker import mark
+from symlik.homework.report import Mark, Report
+from symlik.model.files import ModelLike, resolve
+from symlik.textfiles import read_text, write_atomically
+
+Script = str | os.PathLike[str] | Mapping[str, Any]
+_NOT_TEXT = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".png", ".jpg", ".jpeg", ".zip", ".ipynb")
+
+
+def check(
+    model: ModelLike,
+    text: Script,
+    *,
+    data: Any = None,
+    summary: str | Mapping[Any, Any] | None = None,
+    column: str | None = None,
+    reveal: bool = False,
+) -> Report:
+    """Mark each line of a student's working against the model, with no answer key.
+
+    `text` is the script itself, the `Path` of a file, or SymPy expressions by step: `{"score": expr}`.
+    `data` or `summary`, as for `fit`, let numeric answers be checked. Hints withhold the answer unless `reveal` is set.
+    """
+    return Assignment(model, data, summary, column, reveal).check(text)
+
+
+class Assignment:
+    """One model and its data, against which many scripts are marked."""
+
+    def __init__(
+        self, model: ModelLike, data: Any = None, summary: str | Mapping[Any, Any] | None = None, column: str | None = None, reveal: bool = False
+    ) -> None:
+        self.law, self.reveal, self.data = settle(resolve(model)), reveal, None
+        if data is not None or summary is not None:
+            from symlik.homework.data import scene_of
+
+            self.data = scene_of(self.law, data, summary, column)
+
+    def check(self, text: Script) -> Report:
+        if isinstance(text, os.PathLike):
+            text = _script_in(Path(text))
+        elif isinstance(text, Mapping):
+            text = script_of(text, self.law.names)
+        elif not isinstance(text, str):
+            remedy = "Give the script as text, as a Path, or as a mapping from steps to formulas."
+            raise SymlikError(f"A {type(text).__name__} cannot be marked.", remedy, "not_a_script")
+        return mark(self.law, text, self.data, self.reveal)
+
+    def check_among_others(self, path: Path) -> Report:
+        """A file that cannot be read gets a report that says so, and the class goes on."""
+        try:
+            return self.check(path)
+        except SymlikError as error:
+            return Report((Mark(1, None, "unreadable", explanation=(str(error),)),), self.law.names)
+
+
+def _script_in(path: Path) -> str:
+    if path.suffix.lower() in _NOT_TEXT:
+        raise SymlikError(f"{path} is not text.", "Hand in plain text, Markdown or LaTeX source.", "not_text")
+    return read_text(path)
+
+
+class Roll:
+    """A class's reports by name, and the files made from them, none of which may replace one of the `inputs`."""
+
+    def __init__(self, inputs: Sequence[Path] = (), templates: Path | None = None, steps: str = "") -> None:
+        self.inputs, self.templates, self.steps = inputs, templates, chosen_steps(steps)
+        self.reports: dict[str, Report] = {}
+        self._filed: set[str] = set()
+
+    def write_feedback(self, name: str, path: Path) -> None:
+        """In the format that the path's suffix names."""
+        from symlik.rendering import formats
+        from symlik.rendering.document import Document
+        from symlik.rendering.wording import Wording
+
+        report, suffix = self.reports[name], formats.suffix_of(path)
+        blocks = Wording(report.names.declared, self.templates).blocks("results/report", report=report)
+        document = Document(tuple(blocks), title=f"Feedback on {name}")
+        write_atomically(path, formats.render(document, suffix, self.templates), self.inputs)
+
+    def file_feedback(self, name: str, folder: Path, suffix: str) -> None:
+        stem = Path(name).with_suffix("").as_posix().strip("./").replace("/", "-")
+        while stem.lower() in self._filed:
+            stem += "-" + (Path(name).suffix[1:] or "again")
+        self._filed.add(stem.lower())
+        # If the folder cannot be made, writing into it says why.
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        self.write_feedback(name, folder / f"{stem}-feedback.{suffix}")
+
+    def write_gradebook(self, path: Path) -> None:
+        # The byte-order mark is how Excel knows UTF-8.
+        write_atomically(path, gradebook(self.reports, self.steps).encode("utf-8-sig", "replace"), self.inputs)

@@ -1,0 +1,62 @@
+"""The right answer to a step, for a marker who asks to have it revealed."""
+
+import sympy as sp
+
+from symlik.algebra.forms import parts, substitute
+from symlik.algebra.law import Law
+from symlik.algebra.sums import sum_over_sample, unobserved
+from symlik.algebra.tidy import tidy
+from symlik.derivation.results import Entries
+from symlik.homework import hints
+from symlik.homework.evidence.calculator import Moment, Undecidable
+from symlik.homework.evidence.scenes import bench_of
+from symlik.homework.meaning.beliefs import Beliefs
+from symlik.homework.meaning.resolver import Resolver
+from symlik.homework.meaning.terms import Stage, Style, has_hats, parameters_in
+from symlik.homework.report import Words
+from symlik.homework.steps import INFORMATIONS, SOLUTIONS, SPREADS, subject_of
+from symlik.notation.symbols import Estimate, Total
+
+
+def revealed(head: sp.Basic, law: Law, style: Style) -> Words:
+    step = subject_of(head, law, style).step
+    try:
+        if step in SOLUTIONS:
+            formulas = bench_of(law).estimates.formulas
+            pairs = [(Estimate.of(key), formulas[key]) for key in parameters_in(head, law) if key in formulas]
+        else:
+            beliefs = _with_closed_forms(law) if step in (*INFORMATIONS, *SPREADS) else Beliefs(law)
+            pairs = [(head, _tidied(Resolver(beliefs, style)(head), law))]
+    except Undecidable:
+        return ()
+    shown = [pair for pair in pairs if all(map(hints.printable, pair)) and pair[0] != pair[1]]
+    return tuple(word for left, right in shown for word in (" The answer is ", left, " = ", right, "."))
+
+
+def _with_closed_forms(law: Law) -> Beliefs:
+    """The recipe's formulas in place of the marker's integrals."""
+    from symlik.derivation.recipe import work
+
+    working, order = work(law), list(law.parameters)
+    matrices: dict[bool, Entries] = {True: working.information, False: working.total_information}
+    known = [
+        ((Stage.INFORMATION, row, (order[j], order[k])), entry)
+        for row, matrix in matrices.items()
+        for j, entries in enumerate(matrix)
+        for k, entry in enumerate(entries)
+        if entry is not None
+    ]
+    known += [
+        ((Stage.VARIANCE, False, (key, key)), value) for key, value in working.variance.items() if value is not None
+    ]
+    return Beliefs(law, tuple(known))
+
+
+def _tidied(value: sp.Basic, law: Law) -> sp.Basic:
+    if value.is_Matrix:
+        return value.applyfunc(lambda entry: _tidied(entry, law))
+    if value.has(Moment) or has_hats(value):
+        return value
+    if totals := parts(value, Total):
+        return substitute(value, {total: sum_over_sample(unobserved(total.term, law), law) for total in totals})
+    return unobserved(value, law) if value.free_symbols - set(law.region.domains) else tidy(value, law.region)

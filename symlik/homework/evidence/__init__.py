@@ -1,0 +1,1 @@
+"""Numbers to test a claim on: seeded samples, values there, and comparisons."""

@@ -1,0 +1,177 @@
+"""Evaluating a student's formula, with the estimates, expectations and inverses that have no formula."""
+
+import math
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from symlik.algebra.arithmetic import arithmetic
+from symlik.algebra.evaluate import Evaluator, Value, apply, as_list
+from symlik.algebra.forms import symbols_in
+from symlik.algebra.grid import grid
+from symlik.notation.reading.functions import by_row
+from symlik.notation.symbols import Average, Count, Element, Estimate, Node, Observed, Reduction, Total
+
+if TYPE_CHECKING:
+    from symlik.homework.evidence.scenes import Scene
+
+
+class Undecidable(Exception):
+    """A claim that was read but cannot be tested; the message says why."""
+
+
+class Unavailable(Exception):
+    """A value that does not exist for one sample, such as an estimate on the edge of its range."""
+
+
+class Constant(sp.Symbol):
+    """The c of `+ c`."""
+
+
+class Sealed(sp.AtomicExpr):
+    """A formula that substitution must not enter."""
+
+    is_commutative = True
+    is_number = False
+    content: sp.Expr
+
+    def __new__(cls, content: sp.Expr) -> "Sealed":
+        sealed = super().__new__(cls)
+        sealed.content = content
+        return sealed
+
+    def _hashable_content(self) -> tuple[sp.Expr]:
+        return (self.content,)
+
+
+class Moment(Node):
+    """`Moment(Sealed(term), *θ)`: the mean of a term in one observation at these parameter values, row by row."""
+
+
+class InverseEntry(Node):
+    """`InverseEntry(j, k, *entries)`: an entry of the inverse of a square matrix."""
+
+
+class Sorted(Node):
+    """The values of a term over the rows, in increasing order."""
+
+
+_ARBITRARY = 1.7
+_FAR_TAIL = 1e-13
+
+
+class Calculator(Evaluator):
+    def __init__(
+        self, scene: "Scene", changes: Mapping[sp.Basic, Any], precise: bool = False, row: int | None = None
+    ) -> None:
+        super().__init__({**scene.values, **changes}, precise)
+        self.scene, self.row = scene, row
+
+    def __call__(self, expr: sp.Basic) -> Value:
+        value = self.known.get(expr)
+        if value is not None:
+            return value
+        rule = _RULES.get(type(expr))
+        if self.scene.summary is not None and isinstance(expr, Reduction | Count | Average | Observed):
+            rule = Calculator._summarised
+        if rule is None:
+            return super().__call__(expr)
+        value = self.known[expr] = rule(self, expr)
+        return value
+
+    def first(self, expr: sp.Basic) -> Any:
+        """The value, which for a formula in one observation is that in the first row."""
+        value = self(expr)
+        return value[0] if type(value) is list else value
+
+    def first_magnitude(self, expr: sp.Basic) -> Any:
+        return as_list(self.magnitude(expr), 1)[0]
+
+    def magnitude(self, expr: sp.Basic) -> Value:
+        """What the value would be if nothing in it cancelled: the scale of its rounding error."""
+        if expr.is_Add or expr.is_Mul:
+            fold = sum if expr.is_Add else math.prod
+            return apply(lambda *parts: fold(parts), *map(self.magnitude, expr.args))
+        if isinstance(expr, Total) and self.scene.summary is None:
+            return sum(as_list(self.magnitude(expr.term), self.scene.size))
+        if isinstance(expr, Moment):
+            return apply(abs, self(Moment(Sealed(sp.Abs(expr.args[0].content, evaluate=False)), *expr.args[1:])))
+        if isinstance(expr, InverseEntry):
+            j, k, *entries = expr.args
+            return abs(self(InverseEntry(j, j, *entries)) * self(InverseEntry(k, k, *entries))) ** 0.5
+        return apply(abs, self(expr))
+
+    def _estimate(self, symbol: Estimate) -> Value:
+        bench = self.scene.bench
+        found = self.scene.estimate[symbol.base]
+        formula = bench.estimates.formulas.get(symbol.base)
+        return self(formula) if self.precise and formula is not None else self.arithmetic.number(found)
+
+    def _arbitrary(self, _: sp.Basic) -> Value:
+        return self.arithmetic.number(_ARBITRARY)
+
+    def _element(self, element: Element) -> Value:
+        rows, place = self.rows(element.args[0]), element.args[1]
+        index = 1 if place.is_Symbol and place.name != "n" else int(self(place))
+        if index > len(rows):
+            raise Unavailable
+        return rows[index - 1]
+
+    def _moment(self, moment: Moment) -> Value:
+        term, *parameters = moment.args
+        point = tuple(float(self.first(parameter)) for parameter in parameters)
+        if self.row is not None or not self.scene.bench.law.covariates:
+            return self.arithmetic.number(_mean(self.scene, term.content, point, self.row or 0))
+        return [self.arithmetic.number(_mean(self.scene, term.content, point, row)) for row in range(self.scene.size)]
+
+    def _inverse_entry(self, entry: InverseEntry) -> Value:
+        j, k, *entries = entry.args
+        return self.arithmetic.number(_inverse(tuple(map(self.first, entries)))[int(j)][int(k)])
+
+    def _summarised(self, statistic: sp.Basic) -> Value:
+        assert self.scene.summary is not None
+        if isinstance(statistic, Total) and not by_row(statistic.term):
+            return self.scene.size * self(statistic.term)
+        known = self.scene.summary.substituted(statistic)
+        if any(isinstance(symbol, Observed) for symbol in symbols_in(known)):
+            raise Unavailable
+        return self(known)
+
+
+_RULES: dict[type, Any] = {
+    Estimate: Calculator._estimate,
+    Constant: Calculator._arbitrary,
+    Element: Calculator._element,
+    Moment: Calculator._moment,
+    Sorted: lambda calculator, node: sorted(calculator.rows(node.args[0])),
+    InverseEntry: Calculator._inverse_entry,
+}
+
+
+@lru_cache(maxsize=1 << 13)
+def _mean(scene: "Scene", term: sp.Expr, parameters: tuple[float, ...], row: int) -> float:
+    law = scene.bench.law
+    point: dict[sp.Basic, float] = dict(zip(law.parameters, parameters, strict=True))
+    if not scene.bench.admits(point | scene.constants):
+        raise Unavailable
+    point |= {covariate: Calculator(scene, {})(Observed.of(covariate))[row] for covariate in law.covariates}
+    nodes = grid(law, scene.constants | point)
+    calculator = Calculator(scene, {**point, law.variable: nodes.nodes}, nodes.precise, row)
+    values = [float(value) for value in as_list(calculator(term), len(nodes.nodes))]
+    sizes = [abs(value) for value in values]
+    far = nodes.average([size * (weight < _FAR_TAIL) for size, weight in zip(sizes, nodes.weights, strict=True)])
+    # A mean that leans on the far tail is infinite, or too near it to be computed.
+    if not far <= 1e-7 * nodes.average(sizes) or abs(nodes.total - 1) > 1e-7:
+        raise Unavailable
+    return nodes.average(values)
+
+
+@lru_cache(maxsize=256)
+def _inverse(entries: tuple[Any, ...]) -> list[list[Any]]:
+    context, order = arithmetic(True).context, math.isqrt(len(entries))
+    try:
+        return context.inverse(context.matrix([entries[row * order :][:order] for row in range(order)])).tolist()
+    except (ZeroDivisionError, TypeError):
+        raise Unavailable from None

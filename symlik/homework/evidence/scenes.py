@@ -1,0 +1,248 @@
+"""The samples and parameter values on which claims are tested."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from symlik.algebra.evaluate import Evaluator, as_list
+from symlik.algebra.law import Law
+from symlik.algebra.sums import observed
+from symlik.algebra.trials import stray_trial, trials
+from symlik.derivation.estimation import estimates
+from symlik.derivation.results import Estimates, Role
+from symlik.derivation.roles import roles
+from symlik.errors import SymlikError
+from symlik.homework.evidence import roots
+from symlik.homework.evidence.calculator import Calculator, Unavailable, Undecidable
+from symlik.notation.domain import Domain
+from symlik.notation.symbols import Estimate, Observed, n
+
+if TYPE_CHECKING:
+    from symlik.numeric.data import Summary
+
+Values = dict[sp.Basic, Any]
+Move = tuple[sp.Symbol, float]
+"""Another value for one parameter."""
+
+SIMPLE_VALUES = (1.0, 3.0, 2.0, 0.0, 4.0, 5.0, 0.5, 0.25, 0.75, -1.0, 6.0, 10.0, -2.0, 0.1, 0.2, -0.5)
+_SIMPLE_CONSTANTS = (2.0, 3.0, 4.0, 0.25, 0.5, 5.0, 1.0, 0.75, 0.2, 0.1, -1.0, 10.0, 0.0)
+_SIZES = (5, 3, 8, 4, 7, 11, 6, 14, 9, 20, 10, 30)
+_STEPS = (0.37, -0.29, 0.11, -0.07, 0.013, -0.011)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """One sample, with parameter values under which it is possible."""
+
+    bench: "Bench"
+    values: Values
+    summary: "Summary | None" = None
+    fitted: Mapping[sp.Symbol, float] | None = None
+    """The estimate, for data of the user's."""
+
+    @property
+    def size(self) -> int:
+        return int(self.values[n])
+
+    @property
+    def constants(self) -> Values:
+        return {symbol: self.values[symbol] for symbol in self.bench.law.known if symbol in self.values}
+
+    @property
+    def estimate(self) -> Mapping[sp.Symbol, float]:
+        if self._estimate is None:
+            raise Unavailable
+        return self._estimate
+
+    @cached_property
+    def interior(self) -> bool:
+        """Whether the estimate exists and lies strictly inside its range."""
+        return self._estimate is not None and self.bench.admits(self.constants | dict(self._estimate))
+
+    @cached_property
+    def _estimate(self) -> Mapping[sp.Symbol, float] | None:
+        if self.fitted is not None:
+            return self.fitted
+        implicit = self.bench.estimates.implicit
+        found = roots.maximum(self) if implicit else self.profiled({})
+        return found if found and all(map(math.isfinite, found.values())) else None
+
+    def profiled(self, implicit: Mapping[sp.Symbol, float]) -> dict[sp.Symbol, float]:
+        """The parameters with closed forms, given the others."""
+        found = dict(implicit)
+        for parameter, formula in self.bench.estimates.formulas.items():
+            found[parameter] = Calculator(self, {Estimate.of(key): value for key, value in found.items()})(formula)
+        return found
+
+    def moves(self, parameter: sp.Symbol, possible: bool = True) -> tuple[Move, ...]:
+        """Other values of a parameter under which the sample is possible, or impossible."""
+        return _moves(self, parameter, possible)
+
+    def candidates(self, parameter: sp.Symbol) -> Iterator[float]:
+        value = self.values[parameter]
+        if self.bench.law.parameters[parameter].discrete:
+            yield from (value + step for step in (1, -1, 2, -2))
+        else:
+            yield from (value + step * (abs(value) or 1) for step in _STEPS)
+
+
+class SimpleScene(Scene):
+    """A scene that can be worked by hand."""
+
+    def candidates(self, parameter: sp.Symbol) -> Iterator[float]:
+        yield from (value for value in (1.0, *_SIMPLE_CONSTANTS) if value != self.values[parameter])
+
+
+@lru_cache(maxsize=1 << 12)
+def _moves(scene: Scene, parameter: sp.Symbol, possible: bool) -> tuple[Move, ...]:
+    bench = scene.bench
+
+    def wanted(value: float) -> bool:
+        values = scene.values | {parameter: value}
+        return bench.admits(values) and (scene.summary is not None or bench.supports(values)) == possible
+
+    found = list(islice(filter(wanted, scene.candidates(parameter)), 1))
+    if bench.roles[parameter] == Role.ENDPOINT and not isinstance(scene, SimpleScene):
+        # Just either side of the value at which the sample becomes impossible.
+        found += [value for reach in (1, -1) for value in _astride_edge(scene, parameter, reach) if wanted(value)]
+    return tuple((parameter, value) for value in found)
+
+
+def _astride_edge(scene: Scene, parameter: sp.Symbol, direction: int) -> tuple[float, ...]:
+    def possible(value: float) -> bool:
+        return scene.summary is not None or scene.bench.supports(scene.values | {parameter: value})
+
+    inner = scene.values[parameter]
+    outer = next((far for k in range(-2, 7) if not possible(far := inner + direction * 2**k * (abs(inner) or 1))), None)
+    if outer is None:
+        return ()
+    for _ in range(14):
+        middle = (inner + outer) / 2
+        inner, outer = (middle, outer) if possible(middle) else (inner, middle)
+    if scene.bench.law.parameters[parameter].discrete:
+        return tuple(float(round(inner) + step) for step in (-1, 0, 1))
+    return 2 * inner - outer, 2 * outer - inner
+
+
+class Bench:
+    """All that the marker keeps about one model."""
+
+    def __init__(self, law: Law) -> None:
+        self.law = law
+        self.roles = roles(law)
+        self.rows = tuple(map(Observed.of, law.columns))
+        self._drawn: dict[int, Scene] = {}
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        try:
+            found = estimates(self.law)
+        except SymlikError as error:
+            raise Undecidable(error.cause) from None
+        if not found.identifiable:
+            raise Undecidable("The model is not identifiable, so it has no single estimate.")
+        return found
+
+    @cached_property
+    def clamped(self) -> bool:
+        """Whether an estimator changes its form on some samples, as max(x̄, 0) does."""
+        return any(formula.has(sp.Max, sp.Min, sp.Piecewise) for formula in self.estimates.formulas.values())
+
+    def scenes(self) -> Iterator[Scene]:
+        """Seeded samples of several sizes, none with all its observations equal."""
+        for index in range(2 * len(_SIZES)):
+            if index not in self._drawn:
+                size = _SIZES[index % len(_SIZES)] + len(self.law.parameters) - 1
+                self._drawn[index] = self.scene(trials(self.law, index + 1, 12 if size <= 12 else size)[index], size)
+            if len(set(self._drawn[index].values[self.rows[0]])) > 1:
+                yield self._drawn[index]
+
+    @cached_property
+    def strays(self) -> list[Scene]:
+        """Samples that are possible but not typical."""
+        return [self.scene(stray_trial(self.law, index, 3 + index % 3), 3 + index % 3) for index in range(24)]
+
+    @cached_property
+    def singles(self) -> list[Scene]:
+        return [self.scene(scene.values, 1) for scene in islice(self.scenes(), 12)]
+
+    @cached_property
+    def simple(self) -> list[Scene]:
+        sizes = (2, 3, 3, 4, 5)
+        found = [
+            self._simplified(scene, size, turn)
+            for turn, (scene, size) in enumerate(zip(self.scenes(), sizes, strict=False))
+        ]
+        return [scene for scene in found if len(set(scene.values[self.rows[0]])) > 1]
+
+    def scene(self, trial: Values, size: int) -> Scene:
+        constants = {symbol: trial[symbol] for symbol in (*self.law.known, *self.law.parameters)}
+        columns = {row: trial[row][:size] for row in self.rows}
+        return Scene(self, {**constants, **columns, n: float(len(columns[self.rows[0]]))})
+
+    def _simplified(self, scene: Scene, size: int, turn: int) -> Scene:
+        values = self.scene(scene.values, size).values
+        for _ in range(2):
+            for place, symbol in enumerate((*self.law.known, *self.law.parameters)):
+                options = _rotated(_SIMPLE_CONSTANTS, 0 if turn < 2 else turn + place)
+                used = [values[other] for other in (*self.law.known, *self.law.parameters)[:place]]
+                values = self._first_possible(values, symbol, sorted(options, key=used.__contains__))
+            for offset, row in enumerate(self.rows):
+                for place in range(len(values[row])):
+                    column = values[row]
+                    options = (*[-1.0] * (turn > 2), *_rotated(SIMPLE_VALUES, 2 * offset + turn // 2))
+                    options = tuple(sorted(options, key=column[:place].count))
+                    values = self._first_possible(
+                        values, row, [[*column[:place], x, *column[place + 1 :]] for x in options]
+                    )
+        return SimpleScene(self, values)
+
+    def _first_possible(self, values: Values, key: sp.Basic, options: Sequence[Any]) -> Values:
+        changed = (values | {key: option} for option in options)
+        return next((option for option in changed if self.admits(option) and self.supports(option)), values)
+
+    def admits(self, values: Values) -> bool:
+        """Whether the parameters and known constants lie strictly inside their ranges."""
+        value = Evaluator(values)
+        domains = {**self.law.known, **self.law.parameters}
+        return all(
+            _contains(domain, symbol, value, False) for symbol, domain in domains.items() if symbol in values
+        ) and all(value(constraint) > 0 for constraint in self.law.constraints)
+
+    def supports(self, values: Values) -> bool:
+        """Whether the sample could occur."""
+        value = Evaluator({**values, **{row.base: values[row] for row in self.rows}})
+        inside = all(_contains(self.law.region.domains[row.base], row, value, True) for row in self.rows)
+        return inside and all(abs(log) < math.inf for log in as_list(value(self.log_density), 1))
+
+    @cached_property
+    def log_density(self) -> sp.Expr:
+        return observed(self.law.log_density, self.law)
+
+
+def _rotated(values: tuple[float, ...], turn: int) -> tuple[float, ...]:
+    return values[turn % 4 :] + values[: turn % 4]
+
+
+def _contains(domain: Domain, symbol: sp.Symbol, value: Evaluator, with_ends: bool) -> bool:
+    members = as_list(value(symbol), 1)
+    if domain.values:
+        return set(members) <= set(map(value, domain.values))
+    lowers, uppers = (as_list(value(end), len(members)) for end in (domain.lower, domain.upper))
+    closed = with_ends or domain.integer
+    return all(margin > 0 for test in domain.conditions for margin in as_list(value(test), 1)) and all(
+        (lower < x or (x == lower and closed and domain.lower_closed))
+        and (x < upper or (x == upper and closed and domain.upper_closed))
+        and (not domain.integer or x == round(x))
+        for lower, x, upper in zip(lowers, members, uppers, strict=False)
+    )
+
+
+@lru_cache(maxsize=64)
+def bench_of(law: Law) -> Bench:
+    return Bench(law)

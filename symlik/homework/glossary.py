@@ -1,0 +1,156 @@
+"""A student's own names, and reading their formulas with those names in place."""
+
+import re
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+import sympy as sp
+
+from symlik.algebra.forms import parts, size, substitute, symbols_in
+from symlik.algebra.law import Law
+from symlik.errors import NotationError
+from symlik.homework.evidence.calculator import Constant
+from symlik.homework.meaning.terms import SAMPLE_PARTS, hats, parameters_in
+from symlik.homework.text.claims import Claim
+from symlik.notation.reader import is_spelled_from, values
+from symlik.notation.reading.functions import reduced
+from symlik.notation.reading.scanner import scan
+from symlik.notation.symbols import Average, Estimate, Observed, Quantity
+
+INTRODUCING = r"let|where|with|write|writing|put|putting|define|defining|denote|denoting|here|say"
+_CONSTANTS = ("c", "C", "K", "k", "const", "Const", "constant", "cst", "c_0", "c_1", "c_2", "C_0", "C_1", "C_2")
+_DATA = r"(?:\\left)?\(\s*(?:\\[a-z]+\s*)?\{?[A-Za-z𝐱𝐗]\}?(?:(?:_|₁)[^()]{0,40}|,[^()]{0,10})?(?:\\right)?\)"
+_NAME = re.compile(r"([A-Za-z]+[0-9]*)(?:_\{?(\w+)\}?)?(\^\{?2\}?)?(\(\w(?:_[^()]*)?\))?")
+_NUMBER = re.compile(r"(?<![\w.])[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?")
+_LONGEST_DEFINITION = 500
+_MOST_DEFINITIONS = 200
+_MOST_ROUNDED = 8
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    body: str
+    squared: bool = False
+
+
+class Glossary:
+    def __init__(self, law: Law, size: int | None = None) -> None:
+        self.law = law
+        free = [name for name in _CONSTANTS if name not in law.names.declared and name.lower() not in law.names.columns]
+        self.meanings: dict[sp.Basic, sp.Basic] = {sp.Symbol(name): Constant(name) for name in free}
+        self.names = replace(law.names, defined=tuple(free), size=size)
+        self.own: list[str] = []
+        if len(law.parameters) > 1 and "theta" not in law.names.declared:
+            self._enter("theta", sp.Tuple(*law.parameters))
+
+    def read(self, text: str) -> tuple[sp.Basic, ...]:
+        """Each reading, the most conventional first."""
+        text = text.strip()
+        if "(" in text:
+            functions = "|".join(name for name in self.names.defined if name[0].isupper() or name in ("c", "s", "t"))
+            text = re.sub(rf"(?<![A-Za-z])({functions}){_DATA}", self._without_data, text) if functions else text
+        return tuple(_defined(value, self.meanings) for value in values(text, self.names))
+
+    def _without_data(self, call: re.Match[str]) -> str:
+        """T(x) and c(x) are the names T and c."""
+        letter = re.sub(r"\\[a-z]+|[^A-Za-z𝐱𝐗]", "", call.group()[len(call[1]) :])[:1]
+        return f"{call[1]} " if letter.lower() in (*self.names.columns, "x", "𝐱", "𝐗") else call.group()
+
+    def nudged(self, text: str, choice: int, every: bool) -> tuple[sp.Basic, ...]:
+        """The reading again, with each rounded number in turn moved by half of its last digit.
+
+        Without data a short decimal such as 0.5 is exact; with them, `every` decimal may be rounded.
+        """
+        found = []
+        numbers = list(_NUMBER.finditer(text)) or list(
+            re.finditer(r"(?<=^)\s*[0-9]{2,9}(?=\s*$)", text if every else "")
+        )
+        for number in numbers[:_MOST_ROUNDED]:
+            written = Decimal(number.group().strip())
+            _, digits, place = written.as_tuple()
+            alone = not re.search(r"[^-−\s]", text[: number.start()] + text[number.end() :])
+            if len(digits) >= 3 or (every and (alone or written != Decimal("0.5"))):
+                moved = written + Decimal("0.5001").scaleb(int(place))
+                found += self.read(f"{text[: number.start()]}{moved:f}{text[number.end() :]}")[choice : choice + 1]
+        return tuple(found)
+
+    def definition(self, claim: Claim) -> Definition | None:
+        """What a claim defines, if one of its ends is a name that is free to be defined."""
+        sides = claim.sides
+        if len(sides) < 2 or any(side.relation not in ("", "=") for side in sides[:2]):
+            return None
+        return self._definition(sides[0].text, sides[1].text, claim) or (
+            self._definition(sides[-1].text, sides[0].text, claim, False) if sides[-1].relation == "=" else None
+        )
+
+    def _definition(self, head: str, body: str, claim: Claim, leading: bool = True) -> Definition | None:
+        try:
+            pieces = scan(head[:80], self.names)
+        except NotationError:
+            return None
+        match = _NAME.fullmatch("".join(piece.text for piece in pieces))
+        if match is None or (len(pieces) > 1 and pieces[1].type == "WORD"):
+            return None
+        word, label, squared, argument = match.groups()
+        name = f"{word}_{label}" if label else word
+        if argument and argument[1].lower() not in (*self.names.columns, "x"):
+            return None
+        if name in self.law.names.declared or not self._is_free(name, body, claim, leading, bool(argument)):
+            return None
+        return Definition(name, body, bool(squared))
+
+    def _is_free(self, name: str, body: str, claim: Claim, leading: bool, of_data: bool) -> bool:
+        introduced = claim.follows(INTRODUCING) or claim.says("sufficient")
+        if name in self.own:
+            return leading and (introduced or name.startswith("T"))
+        if name in _CONSTANTS:
+            return leading and name in self.names.defined
+        if not is_spelled_from(name, self.names):
+            return not (of_data and name in ("h", "g", "F", "P")) and (leading or len(name) == 1)
+        if re.fullmatch(r"T(_[0-9])?", name) or (leading and len(name) == 1 and name in "UVHJLIdEe"):
+            letter = name[0] == "T" or introduced or (name in "UVHJd" and not claim.says("variance|score|inform|deriv"))
+            return letter and leading and self._is_statistic(body, name[0] == "T")
+        return False
+
+    def _is_statistic(self, text: str, any_kind: bool) -> bool:
+        if any_kind:
+            return True
+        try:
+            value = self.read(text)[0]
+        except NotationError:
+            return False
+        return bool(parts(value, SAMPLE_PARTS)) and not parameters_in(value, self.law) and not parts(value, Quantity)
+
+    def define(self, definition: Definition) -> None:
+        value = self.read(definition.body)[0]
+        if size(value) > _LONGEST_DEFINITION or len(self.own) >= _MOST_DEFINITIONS:
+            remedy = f"A script may make {_MOST_DEFINITIONS} definitions, each of {_LONGEST_DEFINITION} operations."
+            raise NotationError("This definition is beyond the limit.", remedy, "limit")
+        self._enter(definition.name, sp.sqrt(value) if definition.squared and isinstance(value, sp.Expr) else value)
+        self.own += [definition.name] * (definition.name not in self.own)
+
+    def _enter(self, name: str, value: sp.Basic) -> None:
+        if name.endswith("_i") and isinstance(value, sp.Expr):
+            column = sp.Symbol(name.removesuffix("_i").lower())
+            self.meanings |= {
+                column: value,
+                Observed.of(column): value,
+                Average.of(column): reduced("mean", value, self.names),
+            }
+            self.names = replace(self.names, covariates=tuple(dict.fromkeys((*self.names.covariates, column.name))))
+            return
+        symbol = sp.Symbol(name)
+        self.meanings |= {symbol: value, Estimate.of(symbol): value.xreplace(hats(self.law))}
+        self.names = replace(self.names, defined=tuple(dict.fromkeys((*self.names.defined, name))))
+
+
+def _defined(value: sp.Basic, meanings: dict[sp.Basic, sp.Basic]) -> sp.Basic:
+    if value.is_Matrix:
+        return value.applyfunc(lambda entry: _defined(entry, meanings))
+    used = {symbol: meanings[symbol] for symbol in symbols_in(value) if symbol in meanings}
+    if any(not isinstance(meaning, sp.Expr) for meaning in used.values()) and not (
+        value.is_Symbol or parts(value, Quantity)
+    ):
+        raise NotationError("A list stands where a single value is needed.", "Name one of its entries.", "unreadable")
+    return substitute(value, used) if used else value

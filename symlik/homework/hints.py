@@ -1,0 +1,153 @@
+"""What a student is told about a line: the slip, the term at fault, and a case that they can work by hand."""
+
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+import sympy as sp
+
+from symlik.algebra.evaluate import UnevaluableError
+from symlik.algebra.forms import mentions, symbols_in
+from symlik.errors import NotationError
+from symlik.homework.evidence.calculator import Constant, Undecidable
+from symlik.homework.evidence.comparison import Comparison, Gauge, Witness
+from symlik.homework.evidence.scenes import Scene
+from symlik.homework.meaning.terms import has_data, has_hats, hats, spans_sample
+from symlik.homework.report import Words
+from symlik.homework.rules.sufficiency import Confusion
+from symlik.homework.slips import Slip
+from symlik.notation.printing import plain
+from symlik.notation.symbols import Average, Estimate, Numeral
+
+_SLIPS = {
+    "sign": "A sign is wrong.",
+    "missing_n": "A factor of n is missing.",
+    "extra_n": "There is a factor of n too many.",
+    "reciprocal": "This is upside down.",
+    "chain_rule": "The chain rule needs the derivative of the inner function too.",
+    "dropped_term": "Something has been dropped.",
+    "log_rule": "A rule of logarithms is misapplied.",
+    "sum_rule": "A sum or product over the sample is mishandled.",
+    "expectation_not_taken": "The data are still in it: take the expectation.",
+    "wrong_expectation": "Check the expectations that you used.",
+    "missing_square_root": "A square root is missing.",
+    "wrong_root": "This is the other root, which is not the maximum.",
+}
+
+
+def printable(value: sp.Basic) -> bool:
+    try:
+        plain(value)
+    except NotationError:
+        return False
+    return True
+
+
+def hint(slip: Slip) -> Words:
+    term = ("Look at ", slip.term, ". ") if slip.term is not None and printable(slip.term) else ()
+    return (_SLIPS.get(slip.name or "", "This is not right.") + " ", *term)
+
+
+def counterexample(comparison: Comparison, witness: Witness, step: str, hatted: bool) -> Words:
+    witness = _simplest(comparison, witness)
+    setting = ("With the data given",) if witness.scene.fitted is not None else _setting(comparison, witness, hatted)
+    yours, right = _number(witness.yours), _number(witness.right)
+    if math.isnan(witness.yours):
+        return *setting, ", yours has no real value."
+    if comparison.relation != "=":
+        return *setting, ", the left side is ", right, " and the right side ", yours, "."
+    if step in ("equation", "algebra") and witness.move is None:
+        at = " at the estimate" if has_hats(comparison.right - comparison.yours) else ""
+        return *setting, f", the two sides{at} are ", right, " and ", yours, "."
+    if witness.move is None:
+        return *setting, ": yours ", yours, ", should be ", right, "."
+    parameter, value = witness.move
+    change = "is multiplied by " if comparison.gauge == Gauge.FACTOR else "changes by "
+    start = _number(witness.scene.values[parameter])
+    return (
+        *setting,
+        ", as ",
+        parameter,
+        " goes from ",
+        start,
+        " to ",
+        _number(value),
+        f": yours {change}",
+        yours,
+        ", should be ",
+        right,
+        ".",
+    )
+
+
+def confused(confusion: Confusion, lost: bool) -> Words:
+    scene = confusion.scene
+    variable, size = scene.bench.law.variable, len(confusion.first)
+    fixed = [(row.base, _listed((scene.values[row] * size)[:size])) for row in scene.bench.rows[1:]]
+    setting = _equations([*((symbol, _number(value)) for symbol, value in scene.constants.items()), *fixed])
+    samples = (
+        *_equations([(variable, _listed(confusion.first))]),
+        " and ",
+        *_equations([(variable, _listed(confusion.second))]),
+    )
+    ending = (
+        " give the same value of your statistic, but likelihoods of different shapes."
+        if lost
+        else " give likelihoods of the same shape, but different values of your statistic, so it is not minimal."
+    )
+    return *(("With ", *setting, ", the samples ") if setting else ("The samples ",)), *samples, ending
+
+
+def _simplest(comparison: Comparison, witness: Witness) -> Witness:
+    if witness.scene.fitted is not None or witness.scene.size == 1:
+        return witness
+    try:
+        found = (outcome for scene in witness.scene.bench.simple for outcome in comparison.outcomes(scene))
+        return next((one for one in found if isinstance(one, Witness) and math.isfinite(one.yours)), witness)
+    except (Undecidable, UnevaluableError):
+        return witness
+
+
+def _setting(comparison: Comparison, witness: Witness, hatted: bool) -> Words:
+    scene: Scene = witness.scene
+    law, both = scene.bench.law, sp.Tuple(comparison.right, comparison.yours)
+    whole = spans_sample(both) or has_hats(both)
+    given: list[tuple[sp.Basic, sp.Basic]] = [(sp.Symbol("n"), sp.Integer(scene.size))] * whole
+    for row in scene.bench.rows:
+        if (
+            mentions(both, [row, Average.of(row.base)])
+            or has_hats(both)
+            or (row.base != law.variable and not has_data(both, law))
+        ):
+            given.append((row.base, _listed(scene.values[row]) if whole else _number(scene.values[row][0])))
+    moved = witness.move[0] if witness.move else None
+    shown = [*law.known, *(key for key in law.parameters if key in symbols_in(both) and key != moved)]
+    marks = hats(law) if hatted and not has_hats(both) else {}
+    given += [(marks.get(symbol, symbol), _number(scene.values[symbol])) for symbol in shown]
+    if has_hats(both):
+        given += [(Estimate.of(key), _number(scene.estimate[key])) for key in scene.bench.estimates.implicit]
+    if comparison.gauge == Gauge.EXACT:
+        given += [
+            (symbol, sp.Rational(17, 10))
+            for symbol in sorted(symbols_in(both), key=str)
+            if isinstance(symbol, Constant)
+        ]
+    return ("With ", *_equations(given)) if given else ("For any sample",)
+
+
+def _equations(pairs: Iterable[tuple[sp.Basic, sp.Basic]]) -> Words:
+    return tuple(word for left, right in pairs for word in (", ", left, " = ", right))[1:]
+
+
+def _listed(values: Sequence[float]) -> sp.Tuple:
+    return sp.Tuple(*map(_number, values))
+
+
+def _number(value: float) -> sp.Expr:
+    """As a simple fraction where it is one."""
+    if not math.isfinite(value):
+        return sp.oo if value > 0 else -sp.oo
+    fraction = Fraction(value).limit_denominator(256)
+    if abs(fraction - value) <= 1e-9 * abs(value) + 1e-14 and abs(fraction) < 1e7:
+        return sp.Rational(fraction.numerator, fraction.denominator)
+    return Numeral(f"{value:.5g}")

@@ -1,0 +1,45 @@
+"""A Wald interval, restated as the equalities that it claims."""
+
+import re
+from statistics import NormalDist
+
+from symlik.homework.text.claims import Claim
+from symlik.notation.names import Names
+
+PLUS_OR_MINUS = re.compile(r"±|\\pm(?![A-Za-z])")
+_QUANTILE = re.compile(
+    r"(?<![A-Za-z\\])[zZ](?:_\{[^{}]*\}|_\([^()]*\)|_\S+|\^\*)?|(?<![0-9.])(?:1\.96|1\.645|2\.576|2\.58|1\.6[45])(?![0-9])"
+)
+_ENDS = re.compile(r"\s*(?:\\left)?[(\[]\s*([-−]?[0-9.]+)\s*,(?:\s|\\[,; ])*([-−]?[0-9.]+)\s*(?:\\right)?[)\]]\s*")
+Equalities = list[tuple[str, str]]
+
+
+def is_interval(claim: Claim) -> bool:
+    named = claim.says(r"interval|\bci\b") or claim.sides[0].text.strip() == "CI"
+    texts = [side.text for side in claim.sides]
+    if any(PLUS_OR_MINUS.search(text) and (named or _QUANTILE.search(text)) for text in texts):
+        return True
+    return named and any(_ENDS.fullmatch(text) for text in texts)
+
+
+def restated(text: str, names: Names, level: float) -> list[Equalities]:
+    """The equalities under each parameter that the interval may be for; nothing if this side is no interval."""
+    quantile = f"{NormalDist().inv_cdf((1 + level) / 2):.3f}".rstrip("0")
+    estimates = [rf"\hat{{{name}}}" for name in names.parameters]
+    if ends := _ENDS.fullmatch(text):
+        return [
+            [(f"{hat} {sign} {quantile} SE({hat})", end) for sign, end in zip("-+", ends.groups(), strict=True)]
+            for hat in estimates
+        ]
+    if len(halves := PLUS_OR_MINUS.split(text)) != 2:
+        return []
+    centre, half = halves
+    written = _QUANTILE.search(half)
+    factor = written.group() if written and written.group()[0].isdigit() else quantile
+    half = half.replace(written.group(), f" {factor} ", 1) if written else half
+    return [[(hat, centre), (f"{factor} SE({hat})", half)] for hat in estimates]
+
+
+def level_in(line: str) -> float:
+    percent = re.search(r"\b([5-9][0-9](?:\.[0-9]+)?) ?\\?%", line)
+    return float(percent[1]) / 100 if percent else 0.95

@@ -1,0 +1,121 @@
+"""Each step's formula: the true one, or the one that follows from a student's false lines."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import sympy as sp
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.forms import call, parts, substitute
+from symlik.algebra.law import Law
+from symlik.algebra.sums import observed
+from symlik.derivation.results import Role
+from symlik.derivation.roles import roles
+from symlik.homework.evidence.calculator import InverseEntry, Undecidable
+from symlik.homework.meaning.expectations import mean, row_mean
+from symlik.homework.meaning.terms import Stage
+from symlik.notation.symbols import Product, Total, n
+
+Key = tuple[str, bool, tuple[sp.Basic, ...]]
+"""A stage, "estimate", "equation" or "moment"; whether it is one row's; and what it is about."""
+_ORDER = [*Stage]
+
+
+class Inapplicable(Undecidable):
+    """Information, or the variance that comes from it, for a parameter that has none."""
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    law: Law
+    slips: tuple[tuple[Key, sp.Expr], ...] = ()
+    by_squared_score: bool = False
+    """Whether information follows from the score, and not from the second derivative."""
+
+    @property
+    def truth(self) -> "Beliefs":
+        return Beliefs(self.law)
+
+    def after(self, key: Key, value: sp.Expr) -> "Beliefs":
+        """With one more false line, which replaces what stood at the later stages."""
+        later = _ORDER[_ORDER.index(Stage(key[0])) + 1 :] if key[0] in _ORDER else []
+        kept = [
+            slip
+            for slip in self.slips
+            if slip[0] != key and not (slip[0][0] in later and set(key[2]) <= set(slip[0][2]))
+        ]
+        return replace(self, slips=(*kept, (key, _without_products(value))))
+
+    def stated(self, stage: str, row: bool, *about: sp.Basic) -> sp.Expr | None:
+        wanted = ((stage, row, about), (stage, row, about[::-1]))
+        return next((value for key, value in self.slips if key in wanted), None)
+
+    def all_stated(self, stage: str) -> dict[sp.Basic, sp.Expr]:
+        return {key[2][0]: value for key, value in self.slips if key[0] == stage}
+
+    def formula(self, stage: Stage, row: bool, *by: sp.Symbol) -> sp.Expr:
+        return _formula(self, stage, row, by)
+
+    def covariance(self, first: sp.Symbol, second: sp.Symbol, source: Stage) -> sp.Expr:
+        if (stated := self.stated(Stage.VARIANCE, False, first, second)) is not None:
+            return stated
+        regular = [parameter for parameter, role in roles(self.law).items() if role in (Role.REGULAR, Role.KINK)]
+        if first not in regular or second not in regular:
+            raise Inapplicable("The variance 1/(nI) does not apply to a parameter that sets an end of the support.")
+        entries = [self.formula(source, False, j, k) for j in regular for k in regular]
+        return (
+            1 / entries[0] if len(entries) == 1 else InverseEntry(regular.index(first), regular.index(second), *entries)
+        )
+
+
+@lru_cache(maxsize=1 << 11)
+def _formula(beliefs: Beliefs, stage: Stage, row: bool, by: tuple[sp.Symbol, ...]) -> sp.Expr:
+    law = beliefs.law
+    if (stated := beliefs.stated(stage, row, *by)) is not None:
+        return stated
+    if stage == Stage.INFORMATION:
+        return _information(beliefs, row, *by)
+    if not row and (stated := beliefs.stated(stage, True, *by)) is not None:
+        return _without_products(Product(stated)) if stage == Stage.DENSITY else Total(stated)
+    if stage == Stage.DENSITY:
+        return observed(law.density, law) if row else call(sp.exp, Total(observed(law.log_density, law)))
+    if stage == Stage.LOG:
+        if beliefs.formula(Stage.DENSITY, row) != beliefs.truth.formula(Stage.DENSITY, row):
+            return call(sp.log, beliefs.formula(Stage.DENSITY, row))
+        return observed(law.log_density, law) if row else Total(observed(law.log_density, law))
+    if stage == Stage.FIRST:
+        return derivative(beliefs.formula(Stage.LOG, row), by[0])
+    if stage == Stage.OBSERVED:
+        return -beliefs.formula(Stage.SECOND, row, *by)
+    first, second = by[::-1] if beliefs.stated(Stage.FIRST, row, by[1]) is not None else by
+    return derivative(beliefs.formula(Stage.FIRST, row, first), second)
+
+
+def _information(beliefs: Beliefs, row: bool, first: sp.Symbol, second: sp.Symbol) -> sp.Expr:
+    law, truth = beliefs.law, beliefs.truth
+    if any(roles(law)[parameter] in (Role.ENDPOINT, Role.INTEGER) for parameter in (first, second)):
+        raise Inapplicable("Fisher information does not apply to a parameter that sets an end of the support.")
+    if (other := beliefs.stated(Stage.INFORMATION, not row, first, second)) is not None:
+        return other / n if row else Total(other)
+    moments = beliefs.all_stated("moment")
+    for scope in (row, not row) if beliefs.slips else ():
+        if beliefs.by_squared_score:
+            source, true = (
+                side.formula(Stage.FIRST, scope, first) * side.formula(Stage.FIRST, scope, second)
+                for side in (beliefs, truth)
+            )
+        else:
+            source, true = (side.formula(Stage.OBSERVED, scope, first, second) for side in (beliefs, truth))
+        if source != true or (scope and moments):
+            found = mean(source, law, moments)
+            return found if scope == row else found / n if row else Total(found)
+    # Unlike the second derivative, the square of the score holds at a kink as well.
+    one = row_mean(truth.formula(Stage.FIRST, True, first) * truth.formula(Stage.FIRST, True, second), law)
+    return one if row else Total(one)
+
+
+def _without_products(expr: sp.Expr) -> sp.Expr:
+    """In a form that can be differentiated."""
+    return substitute(
+        expr, {product: call(sp.exp, Total(call(sp.log, product.term))) for product in parts(expr, Product)}
+    )

@@ -1,0 +1,236 @@
+"""Recognising the steps of the recipe in their many notations: ℓ′(θ), ∂ log L/∂θ and U are one thing."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import lru_cache
+
+import sympy as sp
+
+from symlik.algebra.forms import parts, substitute, symbols_in
+from symlik.algebra.law import Law
+from symlik.homework.evidence.calculator import Undecidable
+from symlik.notation.reading.functions import by_row
+from symlik.notation.symbols import (
+    At,
+    Average,
+    Count,
+    Element,
+    Entry,
+    Estimate,
+    Observed,
+    OrderStatistic,
+    Partial,
+    Quantity,
+    Reduction,
+    n,
+)
+
+
+class Stage(StrEnum):
+    """In the order of the recipe; each follows from the one before."""
+
+    DENSITY = "density"
+    LOG = "log"
+    FIRST = "first"
+    SECOND = "second"
+    OBSERVED = "observed"
+    INFORMATION = "information"
+    VARIANCE = "variance"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Style:
+    """The ways in which courses and students differ in what a letter means."""
+
+    total_information: bool = False
+    small_likelihood: bool = False
+    """l is the likelihood itself."""
+    capital_log: bool = False
+    """L is the log-likelihood."""
+    one_row: bool = False
+    """L and ℓ are those of one observation."""
+    joint: bool = False
+    """f is the density of the whole sample."""
+    observed: bool = False
+    """A variance comes from the observed information."""
+    plugged: bool = False
+    """Î is I(θ̂), and not the observed information."""
+
+
+@dataclass(frozen=True)
+class Term:
+    stage: Stage
+    row: bool
+    """Whether it belongs to one observation, and not to the sample."""
+    coordinates: tuple[sp.Expr, ...] = ()
+    """What it is a function or derivative of: θ, or σ². Empty for all the parameters."""
+    point: tuple[tuple[sp.Basic, sp.Expr], ...] = ()
+    """Values to put in once derivatives are taken."""
+    entry: bool = False
+    """Whether the coordinates pick one entry, and not a vector or a block."""
+    profile: bool = False
+
+
+_NAMED = {
+    "f": (Stage.DENSITY, True),
+    "P": (Stage.DENSITY, True),
+    "L": (Stage.DENSITY, False),
+    "ell": (Stage.LOG, False),
+    "ell_p": (Stage.LOG, False),
+    "ell_1": (Stage.LOG, True),
+    "U": (Stage.FIRST, False),
+    "U_1": (Stage.FIRST, True),
+    "H": (Stage.SECOND, False),
+    "I": (Stage.INFORMATION, True),
+    "I_1": (Stage.INFORMATION, True),
+    "I_n": (Stage.INFORMATION, False),
+    "I_obs": (Stage.OBSERVED, False),
+    "I_hat": (Stage.OBSERVED, False),
+}
+_DIFFERENTIATED = {Stage.LOG: Stage.FIRST, Stage.FIRST: Stage.SECOND}
+SAMPLE_PARTS = (Reduction, Average, Count, OrderStatistic)
+
+
+def hats(law: Law) -> dict[sp.Basic, sp.Basic]:
+    return {parameter: Estimate.of(parameter) for parameter in law.parameters}
+
+
+def unhatted(expr: sp.Expr, law: Law) -> sp.Expr:
+    return substitute(expr, {hat: parameter for parameter, hat in hats(law).items()})
+
+
+def has_hats(expr: sp.Basic) -> bool:
+    return any(isinstance(symbol, Estimate) for symbol in symbols_in(expr))
+
+
+def has_data(expr: sp.Basic, law: Law) -> bool:
+    """Whether it depends on the variable; covariates are not random."""
+    variable = law.variable
+    return not symbols_in(expr).isdisjoint((variable, Observed.of(variable), Average.of(variable)))
+
+
+def parameters_in(expr: sp.Basic, law: Law) -> list[sp.Symbol]:
+    """With or without hats."""
+    present = symbols_in(expr)
+    return [parameter for parameter, hat in hats(law).items() if parameter in present or hat in present]
+
+
+def spans_sample(expr: sp.Basic) -> bool:
+    return n in symbols_in(expr) or bool(parts(expr, SAMPLE_PARTS))
+
+
+@lru_cache(maxsize=1 << 12)
+def recognised(expr: sp.Basic, law: Law, style: Style) -> Term | None:
+    inner = recognised(expr.args[0], law, style) if isinstance(expr, sp.log | Partial | Entry | At) else None
+    if isinstance(expr, Quantity):
+        return _named(expr, law, style)
+    if inner is None:
+        return None
+    if isinstance(expr, sp.log):
+        return replace(inner, stage=Stage.LOG) if inner.stage == Stage.DENSITY else None
+    if isinstance(expr, At):
+        return replace(inner, point=(*inner.point, *map(tuple, expr.args[1:])))
+    if isinstance(expr, Entry):
+        chosen = {parameters_in(coordinate, law)[0]: coordinate for coordinate in inner.coordinates}
+        square = inner.stage in (Stage.SECOND, Stage.OBSERVED, Stage.INFORMATION)
+        indices = tuple(chosen.get(index, index) for index in expr.args[1:])
+        return replace(inner, coordinates=indices, entry=True, stage=inner.stage if square else Stage.SECOND)
+    return _differentiated(inner, expr.args[1:], law)
+
+
+def _differentiated(term: Term, variables: tuple[sp.Expr, ...], law: Law) -> Term | None:
+    for variable in variables:
+        if term.stage not in _DIFFERENTIATED or len(parameters_in(variable, law)) != 1 or has_data(variable, law):
+            return None
+        earlier = () if term.stage == Stage.LOG else term.coordinates or tuple(law.parameters)
+        if len(earlier) > 1:
+            return None
+        point = (*term.point, *hats(law).items()) if has_hats(variable) else term.point
+        coordinates = (*earlier, unhatted(variable, law))
+        term = replace(term, stage=_DIFFERENTIATED[term.stage], coordinates=coordinates, point=point, entry=True)
+    return term
+
+
+def _named(quantity: Quantity, law: Law, style: Style) -> Term | None:
+    name = quantity.name.rstrip("'")
+    if name in ("gradient", "hessian") and (inner := recognised(quantity.arguments[0], law, style)):
+        return (
+            replace(inner, stage=Stage.FIRST if name == "gradient" else Stage.SECOND)
+            if inner.stage == Stage.LOG
+            else None
+        )
+    if name not in _NAMED:
+        return None
+    stage, row = _styled(name, style)
+    for _ in range(len(quantity.name) - len(name)):
+        if stage not in _DIFFERENTIATED:
+            return None
+        stage = _DIFFERENTIATED[stage]
+    term = Term(stage, row, profile=name == "ell_p")
+    if name in ("f", "P"):
+        return _density_at(term, quantity, law)
+    arguments = (*quantity.arguments, *quantity.given)
+    if (
+        name == "U"
+        and arguments
+        and not any(parameters_in(argument, law) or argument.is_number for argument in arguments)
+    ):
+        return None
+    term = _at_arguments(term, [argument for argument in arguments if not _is_observation(argument, law)], law)
+    if name == "I_hat":
+        term = replace(term, point=(*term.point, *hats(law).items()))
+    return replace(term, row=True) if any(isinstance(argument, Observed) for argument in arguments) else term
+
+
+def _styled(name: str, style: Style) -> tuple[Stage, bool]:
+    stage, row = _NAMED[name]
+    if name == "I" or (name == "I_hat" and style.plugged):
+        return Stage.INFORMATION, not style.total_information
+    if name in ("f", "P"):
+        return stage, not style.joint
+    if name == "ell" and style.small_likelihood:
+        stage = Stage.DENSITY
+    if name == "L" and style.capital_log:
+        stage = Stage.LOG
+    return stage, row or (style.one_row and stage != Stage.INFORMATION)
+
+
+def _is_observation(argument: sp.Basic, law: Law) -> bool:
+    return argument in law.columns or argument in law.known or isinstance(argument, Observed) or argument == n
+
+
+def _density_at(term: Term, quantity: Quantity, law: Law) -> Term | None:
+    """f(x; θ), f(0) and P(X = k)."""
+    row = Observed.of(law.variable)
+    value, *others = quantity.arguments or (row,)
+    if isinstance(value, sp.Eq) and value.lhs in (law.variable, row, Element(row, 1)):
+        value = value.rhs
+    elif not isinstance(value, sp.Expr):
+        return None
+    elif parameters_in(value, law) and not has_data(value, law):
+        value, others = row, [value, *others]
+    term = _at_arguments(term, [part for part in (*others, *quantity.given) if not _is_observation(part, law)], law)
+    if value in (law.variable, row):
+        return replace(term, row=term.row or by_row(value))
+    return replace(term, row=True, point=((row, value), *term.point))
+
+
+def _at_arguments(term: Term, arguments: list[sp.Basic], law: Law) -> Term:
+    """ℓ(μ, σ²) names coordinates; ℓ(θ̂), ℓ(2) and ℓ(x̄, σ) give a point."""
+    flat = [part for argument in arguments for part in (argument if isinstance(argument, sp.Tuple) else [argument])]
+    flat = [part for part in flat if isinstance(part, sp.Expr)]
+    if len(flat) > len(law.parameters):
+        flat = [part for part in flat if parameters_in(part, law)]
+    coordinates, point = [], []
+    for parameter, argument in zip(law.parameters, flat, strict=False):
+        present = parameters_in(argument, law)
+        if len(present) == 1 and not has_data(argument, law) and not parts(argument, Quantity):
+            coordinates.append(unhatted(argument, law))
+            point += [(present[0], Estimate.of(present[0]))] if has_hats(argument) else []
+        elif len(flat) == len(law.parameters):
+            coordinates.append(parameter)
+            point.append((parameter, argument))
+        else:
+            raise Undecidable("It is not clear which parameter takes this value.")
+    return replace(term, coordinates=tuple(coordinates), point=tuple(point))

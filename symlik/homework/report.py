@@ -1,0 +1,103 @@
+"""What marking one script finds."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from typing import Any, Literal
+
+import sympy as sp
+
+from symlik.display import Displayed
+from symlik.notation.names import Names
+from symlik.notation.printing import plain
+
+Verdict = Literal["correct", "wrong", "carried", "unreadable", "undecided"]
+Words = tuple[str | sp.Basic, ...]
+"""A sentence whose formulas each format sets in its own way."""
+GRAVEST_FIRST: tuple[Verdict, ...] = ("wrong", "unreadable", "undecided", "carried", "correct")
+_LONGEST_QUOTE = 240
+
+
+@dataclass(frozen=True)
+class Mark:
+    number: int
+    """The line of the script, counted from 1."""
+    step: str | None
+    verdict: Verdict
+    mistake: str | None = None
+    explanation: Words = ()
+    echo: Words = ()
+    about: tuple[str, ...] = ()
+    """The parameters that the step is for."""
+    names: tuple[str, ...] = ()
+
+    @property
+    def message(self) -> str:
+        return self._text(self.explanation)
+
+    @property
+    def reading(self) -> str:
+        """How the line was read."""
+        return self._text(self.echo)
+
+    def _text(self, words: Words) -> str:
+        return "".join(word if isinstance(word, str) else plain(word, self.names) for word in words).strip()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("number", "step", "verdict", "mistake", "message", "reading")}
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Displayed):
+    marks: tuple[Mark, ...]
+    """One for each claim; a line may make several."""
+    names: Names
+    source: tuple[str, ...] = ()
+    """The script's lines."""
+    notes: tuple[str, ...] = ()
+    """Conventions that the script was found to follow."""
+
+    @cached_property
+    def lines(self) -> tuple[Mark, ...]:
+        """One mark for each line that asserts something: the gravest of its claims."""
+        ordered = sorted(self.marks, key=lambda mark: mark.number)
+        return tuple(_merged(list(marks)) for _, marks in groupby(ordered, lambda mark: mark.number))
+
+    @property
+    def first_wrong(self) -> int | None:
+        return next((mark.number for mark in self.lines if mark.verdict == "wrong"), None)
+
+    @property
+    def passed(self) -> bool:
+        """Whether there is working, and all of it is right."""
+        return bool(self.marks) and all(mark.verdict == "correct" for mark in self.marks)
+
+    @property
+    def headline(self) -> str:
+        """The whole report in a line."""
+        counts = Counter(mark.verdict for mark in self.lines)
+        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in reversed(GRAVEST_FIRST) if counts[verdict])
+        return (tally or "no working found") + (f"; first wrong line {self.first_wrong}" if self.first_wrong else "")
+
+    def quoted(self, mark: Mark) -> str:
+        """The line as the student wrote it, cut to a length that a page can hold."""
+        line = "".join(self.source[mark.number - 1 : mark.number]).strip()
+        shown = "".join(character if character.isprintable() else " " for character in line[:_LONGEST_QUOTE])
+        return shown + "..." * (len(line) > _LONGEST_QUOTE)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "first_wrong": self.first_wrong,
+            "lines": [mark.to_dict() for mark in self.lines],
+            "notes": list(self.notes),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Report of {len(self.lines)} lines, first wrong: {self.first_wrong}>"
+
+
+def _merged(marks: list[Mark]) -> Mark:
+    gravest = min(marks, key=lambda mark: (GRAVEST_FIRST.index(mark.verdict), not mark.explanation))
+    echoes = [word for mark in marks if mark.echo for word in ("; " * (mark.echo[0] != ""), *mark.echo)]
+    return replace(gravest, echo=tuple(echoes[1:]))

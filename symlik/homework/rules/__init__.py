@@ -1,0 +1,1 @@
+"""Judging one link of a chain by the rule of its step."""

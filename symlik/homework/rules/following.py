@@ -1,0 +1,148 @@
+"""Follow-through: whether a false line is what the student's own earlier slip leads to."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice, product
+
+import sympy as sp
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.evaluate import UnevaluableError
+from symlik.algebra.forms import mentions, parts
+from symlik.homework.evidence.calculator import Calculator, Unavailable, Undecidable
+from symlik.homework.evidence.roots import secant
+from symlik.homework.evidence.scenes import Scene, bench_of
+from symlik.homework.meaning.beliefs import Beliefs, Key
+from symlik.homework.meaning.resolver import Resolver
+from symlik.homework.meaning.terms import Stage, Style, has_data, parameters_in, spans_sample, unhatted
+from symlik.homework.rules.judging import judged
+from symlik.homework.rules.links import Link, Setting
+from symlik.homework.steps import SOLUTIONS, SPREADS, subject_of
+from symlik.notation.symbols import Estimate, Expectation, Quantity
+
+_REMEMBERED = 6
+
+
+@dataclass
+class Trail:
+    """The false lines of one script so far."""
+
+    truth: Beliefs
+    slips: list[tuple[int, list[tuple[Key, sp.Expr]]]] = field(default_factory=list)
+    """The line at which the fault began, and what a false link claims."""
+
+    def source(self, link: Link, setting: Setting) -> int | None:
+        """The line whose slip explains a false link."""
+        solving = subject_of(link.head, self.truth.law, setting.style).step in SOLUTIONS
+        for line, beliefs in self._beliefs():
+            try:
+                if (solving and _solves(link, setting, beliefs)) or judged(link, setting, beliefs).holds:
+                    return line
+            except (Undecidable, UnevaluableError):
+                continue
+        return None
+
+    def record(self, line: int, link: Link, style: Style) -> None:
+        try:
+            claimed = list(_claimed(link, Resolver(self._accumulated(self.slips), style)))
+        except (Undecidable, UnevaluableError):
+            return
+        self.slips = [*self.slips, (line, claimed)][-_REMEMBERED:] if claimed else self.slips
+
+    def _accumulated(self, slips: list[tuple[int, list[tuple[Key, sp.Expr]]]]) -> Beliefs:
+        beliefs = self.truth
+        for key, value in (pair for _, claimed in slips for pair in claimed):
+            beliefs = beliefs.after(key, value)
+        return beliefs
+
+    def _beliefs(self) -> Iterator[tuple[int, Beliefs]]:
+        """Each slip alone, the latest first; then all of them together."""
+        groups = [[slip] for slip in reversed(self.slips)] + [
+            self.slips[start:] for start in range(len(self.slips) - 1)
+        ]
+        for group in groups:
+            yield group[0][0], self._accumulated(group)
+        for line, claimed in self.slips:
+            if claimed[0][0][0] in (Stage.LOG, Stage.FIRST):
+                yield line, replace(self._accumulated([(line, claimed)]), by_squared_score=True)
+
+
+def _claimed(link: Link, resolve: Resolver) -> Iterator[tuple[Key, sp.Expr]]:
+    law, subject = resolve.law, subject_of(link.head, resolve.law, resolve.style)
+    value = resolve(link.value)
+    entries = [unhatted(entry, law) for entry in (value.flat() if value.is_Matrix else [value])]
+    if link.relation not in ("=", "≈", "∝"):
+        return
+    if (term := subject.term) and all(isinstance(value, Estimate) for _, value in term.point):
+        coordinates = term.coordinates or tuple(law.parameters)
+        order = {Stage.DENSITY: 0, Stage.LOG: 0, Stage.FIRST: 1}.get(term.stage, 2)
+        places = [coordinates] if term.entry else list(product(coordinates, repeat=order))
+        for place, entry in zip(places, entries, strict=False):
+            by = tuple(parameters_in(coordinate, law)[0] for coordinate in place)
+            yield (term.stage, term.row, by), entry * sp.Mul(*map(derivative, place, by)) / subject.factor
+    elif subject.step in SOLUTIONS:
+        head = resolve(link.head)
+        for left, right in zip(
+            head.flat() if head.is_Matrix else [head], value.flat() if value.is_Matrix else [value], strict=False
+        ):
+            yield from _solution(left, right, resolve)
+    elif subject.step in SPREADS and isinstance(link.head, Quantity) and len(entries) == 1:
+        about = unhatted(link.head.arguments[0] if link.head.arguments else next(iter(law.parameters)), law)
+        if len(present := parameters_in(about, law)) == 1 and isinstance(about, sp.Expr):
+            variance = entries[0] ** (2 if link.head.name == "SE" else 1) / derivative(about, present[0]) ** 2
+            yield (Stage.VARIANCE, False, (present[0],) * 2), variance
+    elif isinstance(link.head, Expectation) and not parts(link.head, Quantity):
+        statistic = resolve.scalar(link.head.args[0])
+        if has_data(statistic, law) and not spans_sample(statistic):
+            yield ("moment", True, (statistic,)), entries[0]
+
+
+def _solution(left: sp.Expr, right: sp.Expr, resolve: Resolver) -> Iterator[tuple[Key, sp.Expr]]:
+    law = resolve.law
+    difference = unhatted(left - right, law)
+    yield ("equation", False, (difference,)), difference
+    base, power = unhatted(left, law).as_base_exp()
+    if base in law.parameters and power.is_number and base not in parameters_in(right, law):
+        yield (
+            ("estimate", False, (base,)),
+            right.xreplace({key: Estimate.of(key) for key in law.parameters}) ** (1 / power),
+        )
+
+
+def _solves(link: Link, setting: Setting, beliefs: Beliefs) -> bool:
+    """Whether the root of the student's equation is a root of their own score, or of an equation before."""
+    law, resolve = beliefs.law, Resolver(beliefs, setting.style)
+    difference = resolve.scalar(link.head) - resolve.scalar(link.value)
+    equation = unhatted(difference, law).as_numer_denom()[0]
+    conditions = [
+        *beliefs.all_stated("equation").values(),
+        *(beliefs.formula(Stage.FIRST, False, key) for key in law.parameters),
+    ]
+    targets = parameters_in(link.head, law) or parameters_in(difference, law)
+    groups = [
+        list(islice((scene for scene in bench_of(law).scenes() if scene.interior), 6)),
+        *([[setting.data]] if setting.data else []),
+    ]
+    for scenes, target in product(groups, targets):
+        found = [at for scene in scenes if (at := _at_root(equation, target, scene, beliefs))]
+        slack = 5e-3 if link.nudged else 1e-7
+        for condition in (condition for condition in conditions if mentions(condition, [target])):
+            residuals = [abs(at.first(condition)) / (at.first_magnitude(condition) or 1) for at in found]
+            real = [residual for residual in residuals if residual == residual]
+            if len(real) >= min(2, len(scenes)) and max(real) < slack:
+                return True
+    return False
+
+
+def _at_root(equation: sp.Expr, target: sp.Symbol, scene: Scene, beliefs: Beliefs) -> Calculator | None:
+    try:
+        point: dict[sp.Basic, float] = dict(scene.estimate)
+        point |= {
+            key: Calculator(scene, {}).first(value)
+            for key, value in beliefs.all_stated("estimate").items()
+            if key != target
+        }
+        root = secant(lambda value: Calculator(scene, point | {target: value}).first(equation), point[target])
+    except Unavailable:
+        return None
+    return None if root is None else Calculator(scene, point | {target: root})

@@ -1,0 +1,82 @@
+"""Conditions beside a formula: those that say where it holds, and those that state the support."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+import sympy as sp
+
+from symlik.algebra.evaluate import as_list
+from symlik.algebra.forms import call, mentions, parts, substitute
+from symlik.derivation.results import Role
+from symlik.homework.evidence.calculator import Calculator, Unavailable
+from symlik.homework.evidence.comparison import ENOUGH_SCENES, Comparison, Witness
+from symlik.homework.evidence.scenes import Bench, Scene
+from symlik.homework.meaning.resolver import Resolver
+from symlik.homework.meaning.terms import Style, has_data
+from symlik.homework.rules.links import Outcome
+from symlik.notation.reading.functions import by_row
+from symlik.notation.symbols import Indicator, Product
+
+_ZEROS = {"density": sp.S.Zero, "likelihood": sp.S.Zero, "log_density": -sp.oo, "log_likelihood": -sp.oo}
+
+
+def applied(
+    comparison: Comparison, guards: tuple[sp.Basic, ...], step: str, resolve: Resolver
+) -> tuple[Comparison, tuple[sp.Basic, ...]]:
+    """The comparison with `at θ = θ̂` and `for θ ≥ max xᵢ` taken in, and the conditions that remain."""
+    remaining = []
+    for guard in map(resolve, guards):
+        if isinstance(guard, sp.Eq) and guard.lhs.is_Symbol:
+            right, yours = (substitute(side, dict([guard.args])) for side in (comparison.right, comparison.yours))
+            comparison = replace(comparison, right=right, yours=yours)
+        elif step in _ZEROS and comparison.yours != _ZEROS[step] and _states_support(guard, resolve):
+            inside = Product(Indicator(guard)) if by_row(guard) and "likelihood" in step else Indicator(guard)
+            yours = comparison.yours + call(sp.log, inside) if "log" in step else comparison.yours * inside
+            comparison = replace(comparison, yours=yours)
+        else:
+            remaining.append(guard)
+    return comparison, tuple(remaining)
+
+
+def _states_support(guard: sp.Basic, resolve: Resolver) -> bool:
+    law = resolve.law
+    return has_data(guard, law) and mentions(guard, law.support.free_symbols & set(law.parameters))
+
+
+def where(conditions: tuple[sp.Basic, ...], scenes: Iterable[Scene]) -> Iterator[Scene]:
+    for scene in scenes:
+        try:
+            if all(Calculator(scene, {}).first(condition) for condition in conditions):
+                yield scene
+        except Unavailable:
+            continue
+
+
+def excluded_case(
+    comparison: Comparison, conditions: tuple[sp.Basic, ...], step: str, bench: Bench, style: Style
+) -> Outcome | None:
+    """`L = 0 for θ < max xᵢ` is right if no possible sample meets its condition."""
+    if step in _ZEROS and comparison.yours == _ZEROS[step] and conditions:
+        return None if next(where(conditions, islice(bench.scenes(), ENOUGH_SCENES)), None) else Outcome(True, style)
+    return None
+
+
+def outside_support(comparison: Comparison, step: str, bench: Bench) -> Witness | None:
+    """The support may be left to the prose; but a formula that states it must vanish beyond it."""
+    if step not in _ZEROS:
+        return None
+    stated = [part for part in parts(comparison.yours, (Indicator, sp.Piecewise)) if has_data(part, bench.law)]
+    moving = [
+        key
+        for key in comparison.varied
+        if bench.roles[key] == Role.ENDPOINT and any(mentions(part, [key]) for part in stated)
+    ]
+    for scene in islice(bench.scenes(), ENOUGH_SCENES if moving else 0):
+        for parameter, value in (move for key in moving for move in scene.moves(key, False)):
+            beyond = Scene(bench, scene.values | {parameter: value})
+            yours = as_list(Calculator(beyond, {})(comparison.yours), 1)
+            if all(math.isfinite(entry) and entry != float(_ZEROS[step]) for entry in yours):
+                return Witness(beyond, None, yours[0], float(_ZEROS[step]))
+    return None

@@ -1,0 +1,47 @@
+"""A link of a chain, the setting in which it was written, and what testing it found."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symlik.homework.evidence.comparison import Comparison, Witness
+from symlik.homework.evidence.scenes import Scene
+from symlik.homework.meaning.terms import Style
+
+
+@dataclass(frozen=True)
+class Link:
+    """`head` is the left side of the whole chain, and `value` one of the sides after it."""
+
+    head: sp.Basic
+    relation: str
+    value: sp.Basic
+    nudged: tuple[sp.Basic, ...] = ()
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the prose, the earlier lines and the marker's data say about a link."""
+
+    style: Style
+    data: Scene | None = None
+    guards: tuple[sp.Basic, ...] = ()
+    one_row: bool = False
+    """The working is about a single observation at this point."""
+    joint: bool = False
+    substituted: bool = False
+    """An estimate is being put in for a parameter."""
+    estimated: frozenset[sp.Symbol] = frozenset()
+    """The parameters whose estimates the script states."""
+    single: bool = False
+    """The whole script is about one observation."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    holds: bool | None
+    style: Style
+    reason: str = ""
+    """Why it is undecided, or how it was understood."""
+    comparison: Comparison | None = None
+    witness: Witness | None = None

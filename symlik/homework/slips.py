@@ -1,0 +1,245 @@
+"""Naming a slip: the smallest change of a known kind that makes the student's formula right."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import combinations, islice
+
+import sympy as sp
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.evaluate import UnevaluableError
+from symlik.algebra.forms import call, mentions, parts, size, substitute
+from symlik.algebra.law import Law
+from symlik.algebra.sums import sum_over_sample, unobserved
+from symlik.homework.evidence.calculator import InverseEntry, Moment, Undecidable
+from symlik.homework.evidence.comparison import Comparison, Gauge, Witness
+from symlik.homework.meaning.terms import SAMPLE_PARTS, has_data, has_hats, parameters_in, unhatted
+from symlik.homework.steps import INFORMATIONS, SPREADS
+from symlik.notation.reading.functions import by_row
+from symlik.notation.symbols import Average, Indicator, Observed, Product, Total, n
+
+_MOST_PARTS = 40
+_DERIVATIVES = ("score", "second_derivative", "observed_information", "differentiation")
+Rebuild = Callable[[sp.Expr], sp.Expr]
+Repair = tuple[str, sp.Expr]
+
+
+@dataclass(frozen=True)
+class Slip:
+    name: str | None = None
+    term: sp.Expr | None = None
+    """The part of the student's formula that is at fault."""
+
+
+@dataclass(frozen=True)
+class Part:
+    value: sp.Expr
+    rebuild: Rebuild
+    term: sp.Expr
+    """The term of the whole formula that it stands in."""
+    whole: bool = False
+    is_term: bool = False
+    summed: bool = False
+
+
+def diagnosed(comparison: Comparison, witness: Witness, step: str, law: Law) -> Slip:
+    if comparison.relation != "=":
+        return Slip("sign")
+    scenes = [witness.scene, *([] if witness.scene.fitted else islice(witness.scene.bench.scenes(), 3))]
+    usable = [scene for scene in scenes if comparison.roughly(scene, comparison.right)]
+
+    def is_right(formula: sp.Expr) -> bool:
+        try:
+            return all(comparison.roughly(scene, formula) for scene in usable)
+        except (Undecidable, UnevaluableError):
+            return False
+
+    yours = comparison.yours
+    if not usable or is_right(yours) or size(yours) > 4 * _MOST_PARTS:
+        return Slip()
+    if step in INFORMATIONS and has_data(yours, law) and not has_hats(comparison.right):
+        return Slip("expectation_not_taken", next(term for term in sp.Add.make_args(yours) if has_data(term, law)))
+    found = list(islice(_parts(yours), _MOST_PARTS))
+    for repairs in (
+        _of_sign,
+        _of_whole,
+        _of_sums,
+        _of_extra_n,
+        _of_missing_n,
+        _of_logs,
+        _of_derivatives,
+        _of_constants,
+    ):
+        for part in found:
+            for name, repaired in repairs(part, step, law):
+                if is_right(part.rebuild(repaired)):
+                    return Slip(name, None if part.whole else part.term)
+    return _unexplained(comparison, step, law, is_right)
+
+
+def _parts(expr: sp.Expr) -> Iterator[Part]:
+    """Breadth first, so that the widest repair is found first."""
+    waiting = [Part(expr, lambda value: value, expr, whole=True, is_term=True)]
+    for part in waiting:
+        yield part
+        node = part.value
+        if isinstance(node, sp.Add | sp.Mul | sp.Pow | sp.exp | sp.log | sp.Abs | Total | Product):
+            for place, child in enumerate(node.args):
+                term = child if part.whole and (node.is_Add or not child.is_Number) else part.term
+                summed = part.summed or isinstance(node, Total)
+                waiting.append(
+                    Part(child, _placing(part, place), term, False, not (node.is_Mul or node.is_Pow), summed)
+                )
+
+
+def _placing(parent: Part, place: int) -> Rebuild:
+    node = parent.value
+
+    def rebuild(value: sp.Expr) -> sp.Expr:
+        # Only its value is wanted, so nothing is put in order.
+        return parent.rebuild(sp.Basic.__new__(type(node), *node.args[:place], value, *node.args[place + 1 :]))
+
+    return rebuild
+
+
+def _times(*factors: sp.Expr) -> sp.Expr:
+    return sp.Mul._from_args(factors, True)
+
+
+def _of_sign(part: Part, step: str, law: Law) -> Iterator[Repair]:
+    value = part.value
+    if part.is_term:
+        rooted = step == "mle" and any(
+            factor.is_Pow and factor.exp.is_Rational and factor.exp.q == 2 for factor in sp.Mul.make_args(value)
+        )
+        chained = step in _DERIVATIVES and _has_falling_bracket(value, law, part.whole)
+        yield "wrong_root" if rooted else "chain_rule" if chained else "sign", _times(sp.S.NegativeOne, value)
+
+
+def _has_falling_bracket(term: sp.Expr, law: Law, whole: bool) -> bool:
+    """Whether it has a bracket such as 1 − p, whose own derivative brings a minus sign."""
+    brackets = [bracket for bracket in parts(term, sp.Add) if bracket != term]
+    slopes = [derivative(unhatted(bracket, law), key) for bracket in brackets for key in law.parameters]
+    return any(slope.could_extract_minus_sign() for slope in slopes) and (not whole or bool(parts(term, Total)))
+
+
+def _of_whole(part: Part, step: str, law: Law) -> Iterator[Repair]:
+    value = part.value
+    if part.whole and value != 0:
+        yield "reciprocal", 1 / value
+    if step in ("mle", "standard_error") and (part.whole or not value.is_Add):
+        yield "missing_square_root", sp.Pow(value, sp.S.Half, evaluate=False)
+
+
+def sum_repairs(value: sp.Expr) -> Iterator[Repair]:
+    """A function of a sum for the sum of the function, and the other way round."""
+    totals = [total for total in parts(value, (Total, Average)) if total != value]
+    if len(totals) == 1 and (value.is_Pow or isinstance(value, sp.Function)):
+        inner = Observed.of(totals[0].base) if isinstance(totals[0], Average) else totals[0].term
+        name = "log_rule" if isinstance(value, sp.log) else "sum_rule"
+        yield name, Total(substitute(value, {totals[0]: inner})) / (n if isinstance(totals[0], Average) else 1)
+    if value.is_Pow and value.base.is_Add and totals:
+        rows = {total: Observed.of(total.base) if isinstance(total, Average) else total.term for total in totals}
+        yield "sum_rule", Total(substitute(value, rows | {n: sp.S.One}))
+    if isinstance(value, Product):
+        yield "sum_rule", Total(value.term)
+    if isinstance(value, Total):
+        yield "sum_rule", Product(value.term)
+        factors = [factor.as_base_exp() for factor in sp.Mul.make_args(value.term)]
+        if len(factors) > 1 or factors[0][1] != 1:
+            means = sp.Mul(*((Total(base) / n) ** power if by_row(base) else base**power for base, power in factors))
+            yield from (("sum_rule", means * scale) for scale in (n, 1, 1 / n))
+
+
+def _of_sums(part: Part, step: str, law: Law) -> Iterator[Repair]:
+    yield from sum_repairs(part.value)
+    if part.summed and part.value == n:
+        yield "sum_rule", sp.S.One
+    if by_row(part.value) and not part.summed and part.is_term:
+        yield "sum_rule", Total(part.value)
+
+
+def _of_extra_n(part: Part, step: str, law: Law) -> Iterator[Repair]:
+    base, power = part.value.as_base_exp()
+    if base == n and power.is_Rational:
+        yield from (("extra_n", n ** (power - sp.sign(power) * less)) for less in (1, sp.S.Half) if less <= abs(power))
+    if isinstance(part.value, Total) and step not in ("mle", *SPREADS):
+        yield "extra_n", _times(part.value, 1 / n)
+
+
+def _of_missing_n(part: Part, step: str, law: Law) -> Iterator[Repair]:
+    value = part.value
+    if part.is_term or isinstance(value, Average | Total) or value in law.known:
+        yield from (("missing_n", _times(value, scale)) for scale in (n, 1 / n, 1 / sp.sqrt(n)))
+    if step == "likelihood" and (part.is_term or value.is_Pow):
+        fixed = sp.Mul(*(factor for factor in sp.Mul.make_args(value) if not parts(factor, SAMPLE_PARTS)))
+        yield "missing_n", _times(value, sp.Pow(fixed, n - 1, evaluate=False))
+
+
+def _of_logs(part: Part, step: str, law: Law) -> Iterator[Repair]:
+    value = part.value
+    if value.is_Pow and isinstance(value.base, sp.log):
+        yield "log_rule", value.exp * value.base
+    if isinstance(value, sp.log):
+        inner = value.args[0]
+        yield from (("log_rule", _times(value, scale)) for scale in (sp.Integer(2), sp.S.Half))
+        for factor in inner.args if inner.is_Mul else ():
+            yield "log_rule", factor * call(sp.log, inner / factor)
+    elif step.startswith("log_") and value.is_Symbol and parameters_in(value, law):
+        yield "log_rule", call(sp.log, value)
+
+
+def _of_derivatives(part: Part, step: str, law: Law) -> Iterator[Repair]:
+    if step in _DERIVATIVES and part.is_term:
+        inner = [
+            node
+            for node in sp.preorder_traversal(law.density)
+            if (node.is_Add or node.is_Mul or node.is_Pow) and size(node) < 4
+        ]
+        slopes = {derivative(node, key) for node in inner for key in law.parameters} - {0, 1}
+        divisor = part.value.as_coeff_Mul()[0].as_numer_denom()[1]
+        slopes |= {divisor} - {1} if not has_data(part.value, law) else set()
+        for slope in sorted(slopes, key=str)[:12]:
+            row = substitute(slope, {column: Observed.of(column) for column in law.columns})
+            if part.summed or not by_row(row):
+                yield "chain_rule", _times(part.value, row)
+
+
+def _of_constants(part: Part, step: str, law: Law) -> Iterator[Repair]:
+    if (part.is_term and not part.value.is_Atom) or part.whole or part.value == n:
+        yield from (
+            ("dropped_term", _times(part.value, known**power)) for known in law.known for power in (1, -1, -sp.S.Half)
+        )
+    if part.value == n and step not in INFORMATIONS:
+        yield from (("dropped_term", Total(Observed.of(covariate))) for covariate in law.covariates)
+
+
+def _true_terms(right: sp.Expr, law: Law) -> list[sp.Expr]:
+    if isinstance(right, sp.exp):
+        return _true_terms(right.args[0], law)
+    whole = substitute(
+        right, {total: sum_over_sample(unobserved(total.term, law), law) for total in parts(right, Total)}
+    )
+    return [term for term in sp.Add.make_args(sp.expand_mul(whole, deep=False))][:8]
+
+
+def _unexplained(comparison: Comparison, step: str, law: Law, is_right: Callable[[sp.Expr], bool]) -> Slip:
+    yours, right = comparison.yours, comparison.right
+    if step in INFORMATIONS:
+        random = any(has_data(derivative(derivative(law.log_density, key), key), law) for key in law.parameters)
+        return Slip("wrong_expectation" if random else None)
+    if right.has(Moment, InverseEntry, Indicator) and not law.table:
+        return Slip()
+    terms = _true_terms(right, law)
+    for missing in (sp.Add(*chosen) for count in (1, 2) for chosen in combinations(terms, count)):
+        if len(terms) > 1 and is_right(
+            yours * call(sp.exp, missing) if comparison.gauge == Gauge.FACTOR else yours + missing
+        ):
+            return Slip("dropped_term")
+    own = sp.Add.make_args(yours)
+    for term in own if len(own) > 1 and comparison.gauge != Gauge.FACTOR else ():
+        if any(
+            is_right(yours - term + sp.Add(*chosen)) for count in (0, 1, 2) for chosen in combinations(terms, count)
+        ):
+            return Slip("log_rule" if step.startswith("log_") and term.has(sp.log) else None, term)
+    return Slip()
