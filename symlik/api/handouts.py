@@ -142,7 +142,10 @@ class Plan:
             if self.n not in (None, size):
                 cause = f"The derivation is for n = {self.n}, but the data have n = {size}."
                 raise DataError(cause, "Leave n out.", "wrong_size")
-            self._found[model] = derive(model, n=1 if size == 1 else self.n, censored=self.study.is_censored), fits
+            self._found[model] = (
+                derive(model, n=1 if size == 1 else self.n, censored=self.study.is_censored, recipe=self.recipe),
+                fits,
+            )
         return self._found[model]
 
     def results(self, model: Model) -> dict[str, Any]:
@@ -154,7 +157,7 @@ class Plan:
     def part(self, model: Model) -> Part:
         derivation, fits = self._work(model)
         working, fit = derivation.working, next(iter(fits.values()), None)
-        steps = list(working.steps(self.recipe))
+        steps = list(derivation.steps)
         if fit:
             from symlik.worked.example import example
 

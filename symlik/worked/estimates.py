@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import TYPE_CHECKING
 
 import numpy as np
 import sympy as sp
 
 from symlik.algebra.evaluate import evaluate
 from symlik.derivation.chain import Chain, Link, Step
+from symlik.derivation.recipe import Working
 from symlik.errors import SymlikError
 from symlik.notation import symbols as nodes
 from symlik.notation.domain import Domain
@@ -18,9 +18,6 @@ from symlik.numeric.data import Summary
 from symlik.numeric.result import Fit
 from symlik.worked.rounding import rounded, to_match
 from symlik.worked.substitution import Numbers, units
-
-if TYPE_CHECKING:
-    from symlik.derivation.recipe import Working
 
 _MOST_VALUES_SHOWN = 30
 
@@ -96,7 +93,7 @@ def shown_estimate(fit: Fit, symbol: sp.Symbol) -> Numeral:
     return rounded(value, max(6, min(15, 3 + math.ceil(math.log10(abs(value) / error)))) if error and value else 6)
 
 
-def estimates(working: "Working", numbers: Numbers) -> WorkedEstimates:
+def estimates(working: Working, numbers: Numbers) -> WorkedEstimates:
     fit, found = numbers.fit, working.estimates
     formulas = {s: formula for s, formula in found.formulas.items() if numbers.agrees(formula, fit.estimate[s])}
     chains = {
@@ -148,7 +145,7 @@ def _unusual(fit: Fit, index: int, footing: str) -> Unusual:
     return Unusual(symbol, footing, shown_estimate(fit, symbol), flat and (rounded(flat[0]), rounded(flat[1])))
 
 
-def errors(working: "Working", numbers: Numbers, level: float) -> WorkedErrors | None:
+def errors(working: Working, numbers: Numbers, level: float) -> WorkedErrors | None:
     fit = numbers.fit
     found = {symbol: error for symbol in fit.law.parameters if (error := fit.standard_error[symbol])}
     if not found:

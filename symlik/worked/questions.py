@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
@@ -10,6 +10,8 @@ import sympy as sp
 from scipy.special import chdtrc
 
 from symlik.derivation.chain import Chain, Link, Step
+from symlik.derivation.followups.delta import Invariance
+from symlik.derivation.followups.hypotheses import NullTests
 from symlik.errors import SymlikError
 from symlik.notation.symbols import Alternative, Estimate, Numeral, Quantity
 from symlik.numeric.data import Summary
@@ -63,28 +65,25 @@ class WorkedTests(Step):
     """Whether the data cannot occur under the null hypothesis."""
 
 
-def function(
-    numbers: Numbers, symbol: sp.Symbol, formula: sp.Expr, gradient: Mapping[sp.Symbol, sp.Expr], level: float
-) -> WorkedFunction | None:
-    fit = numbers.fit
+def function(fit: Fit, step: Invariance, level: float) -> WorkedFunction | None:
+    numbers, symbol, formula = Numbers(fit), step.symbol, step.function
     if not math.isfinite(value := fit.value(formula)):
         return None
-    row = replace(comparison(fit, symbol, formula, level), leaves=None)
+    row = comparison(fit, symbol, formula, level)
     estimate = numbers.worked(Estimate.of(symbol), numbers.at_estimates(formula), value)
-    error, slopes = fit.error(formula), {name: slope for name, slope in gradient.items() if slope != 0}
+    error, slopes = fit.error(formula), {name: slope for name, slope in step.gradient.items() if slope != 0}
     chain = None
     if error:
         left = Quantity("SE", Estimate.of(symbol))
         chain = Chain(left, (Link(rounded(error)),))
         if len(slopes) == 1 and (steepness := numbers.value(numbers.at_estimates(*slopes.values()))):
-            (name,) = slopes
             product = sp.Mul(rounded(abs(steepness)), rounded(error / abs(steepness)), evaluate=False)
             chain = Chain(left, (Link(product), *chain.links))
     return WorkedFunction(level, NormalDist().inv_cdf((1 + level) / 2), estimate, chain, row)
 
 
-def moments(numbers: Numbers, formulas: Mapping[sp.Symbol, sp.Expr]) -> WorkedMoments | None:
-    fit, found = numbers.fit, {}
+def moments(fit: Fit, formulas: Mapping[sp.Symbol, sp.Expr]) -> WorkedMoments | None:
+    numbers, found = Numbers(fit), {}
     for symbol, formula in formulas.items():
         if (value := numbers.value(formula)) is None:
             return None
@@ -98,17 +97,15 @@ def moments(numbers: Numbers, formulas: Mapping[sp.Symbol, sp.Expr]) -> WorkedMo
     return WorkedMoments(chains, tuple((symbol, shown_estimate(fit, symbol)) for symbol in found), same, impossible)
 
 
-def tests(
-    fit: Fit, null: Mapping[sp.Symbol, sp.Expr], formulas: Mapping[str, sp.Expr | None], names: Mapping[str, sp.Basic]
-) -> WorkedTests | None:
+def tests(fit: Fit, step: NullTests) -> WorkedTests | None:
     """A statistic comes from its formula where there is one, and otherwise from the fit."""
-    fixed = {symbol: Numbers(fit).value(value) for symbol, value in null.items()}
+    fixed = {symbol: Numbers(fit).value(value) for symbol, value in step.null.items()}
     held = {symbol: value for symbol, value in fixed.items() if value is not None}
-    if len(held) < len(null):
+    if len(held) < step.degrees:
         return None
     height, point = fit.restricted(held)
     if height == -math.inf:
-        return WorkedTests(len(null), (), (), impossible=True)
+        return WorkedTests(step.degrees, (), (), impossible=True)
     others = {symbol: float(point[symbol]) for symbol in fit.law.parameters if symbol not in held}
     numbers = Numbers(fit, {Alternative.of(symbol): value for symbol, value in others.items()})
     numeric = {
@@ -118,11 +115,11 @@ def tests(
     }
     found = []
     for name, fallback in numeric.items():
-        formula = formulas.get(name)
+        formula = step.statistics.get(name)
         value = None if formula is None or fallback is None else numbers.value(formula)
         if (value := fallback if value is None else value) is not None:
             value = max(value, 0.0)
-            chain = numbers.worked(names[name], formula, value)
+            chain = numbers.worked(step.names[name], formula, value)
             found.append(Test(name, Chain(chain.left, chain.links[-2:]), float(chdtrc(len(held), value))))
     return WorkedTests(len(held), tuple((symbol, rounded(value)) for symbol, value in others.items()), tuple(found))
 

@@ -16,8 +16,11 @@ from symlik.derivation.results import Role
 from symlik.derivation.validity import flaw_at
 from symlik.notation import symbols as nodes
 from symlik.numeric.distribution import Distribution
+from symlik.numeric.fitting.ascent import Footing
 from symlik.numeric.many import fit_rows
+from symlik.numeric.result import Fit
 from symlik.worked.figures import Axis, Figure, Mark, Panel
+from symlik.worked.substitution import Numbers
 
 SIZES = (10, 40, 160)
 REPLICATES = 1000
@@ -52,11 +55,12 @@ class Simulation(Step):
     figure: Figure[Any] | None
 
 
-def simulation(working: Working, near: Point | None, seed: int, drawn: bool = True) -> Simulation | None:
-    """At round values `near` a fit, or at ordinary ones. Covariates and censoring would need a design to draw from."""
+def simulation(working: Working, fit: Fit | None, seed: int, drawn: bool = True) -> Simulation | None:
+    """At round values near an interior fit, or at ordinary ones. Covariates and censoring would need a design to draw from."""
     law = working.law
     if law.covariates or law.event or not working.estimates.identifiable:
         return None
+    near = Numbers(fit).point if fit and Footing.EDGE not in fit.summit.footing.values() else None
     truth = _round_point(law, near)
     source, generator = Distribution(law, truth), np.random.default_rng(seed)
     constants = {symbol.name: truth[symbol] for symbol in law.known}

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import Any
 
 import sympy as sp
 
 from symlik.algebra.evaluate import evaluate
+from symlik.derivation.censoring import censored
 from symlik.derivation.chain import Chain, Link
 from symlik.errors import DataError, SymlikError
 from symlik.notation import symbols as nodes
@@ -39,12 +41,23 @@ class Numbers:
     def point(self) -> dict[sp.Basic, float]:
         return {symbol: float(self.fit.estimate[symbol]) for symbol in self.fit.law.parameters} | self.constants
 
+    @property
+    def _event(self) -> sp.Symbol | None:
+        sample = self.fit.sample
+        return None if isinstance(sample, Summary) or sample.censored is None else censored(self.fit.law).event
+
     @cached_property
-    def _rows(self) -> dict[sp.Basic, list[float]]:
+    def _rows(self) -> dict[sp.Basic, Any]:
         try:
-            return {} if isinstance(self.fit.sample, Summary) else self.fit.sample.values(self.fit.law.event)
+            rows = {} if isinstance(self.fit.sample, Summary) else self.fit.sample.values(self._event)
         except DataError:
             return {}
+        # A derivation for one observation speaks of x, not of xᵢ.
+        return rows | {
+            name.base: values[0]
+            for name, values in rows.items()
+            if self.fit.n == 1 and isinstance(name, nodes.Observed)
+        }
 
     def value(self, expr: sp.Basic) -> float | None:
         """None where the data or the summary do not determine it."""

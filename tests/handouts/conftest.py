@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 RAW_SPELLINGS = re.compile(
-    r"polygamma|loggamma|besseli|Piecewise|Dummy|Heaviside|Symbol|\*\*|[-−] [-−] |\+ [-−] |(?<![\d.])1 \\cdot|_hat|_random|\bnan\b|\bNone\b|[\ue000\ue001]"
+    r"polygamma|loggamma|besseli|Piecewise|Dummy|Heaviside|Symbol|\*\*"
+    r"|[-−] [-−] |\+ [-−] |(?<![\d.])1 \\cdot|_hat|_random|\bnan\b|\bNone\b|[\ue000\ue001]"
 )
 
 

@@ -186,6 +186,10 @@ def bracketed(box: Box) -> Box:
     return Fenced(box, *"[]") if crowded and is_sum(box) else Fenced(box)
 
 
+def _is_differential(box: Box) -> bool:
+    return items(box)[0] == Sign("∂")
+
+
 def slashed(box: Box) -> Box:
     """The same on one level, for exponents, plain text and fractions wider than the page."""
     parts, level = items(box), []
@@ -193,7 +197,11 @@ def slashed(box: Box) -> Box:
         if isinstance(part, Fraction):
             top, bottom = slashed(part.top), slashed(part.bottom)
             compound = is_sum(top) or is_open(top) or Sign("/") in items(top)
-            part = row(Fenced(top) if compound else top, Sign("/"), bottom if is_unit(bottom) else Fenced(bottom))
+            part = row(
+                Fenced(top) if compound else top,
+                Sign("/"),
+                bottom if is_unit(bottom) or _is_differential(bottom) else Fenced(bottom),
+            )
             before, after = parts[place - 1 : place] if place else (), parts[place + 1 : place + 2]
             if any(not isinstance(other, Infix) or other.text in "×⋅" for other in (*before, *after) if other != MINUS):
                 part = Fenced(part)

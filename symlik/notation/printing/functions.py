@@ -76,7 +76,9 @@ def _prefixed(function: sp.Function, layout: Layout) -> Box:
     if len(function.args) == 2:
         return Fraction(*(layout(sp.log(part, evaluate=False)) for part in function.args))
     simple = argument.is_Atom or isinstance(argument, sp.Abs | sp.gamma | sp.beta | sp.binomial | sp.zeta)
-    bare = is_unit(body) and (simple or (isinstance(body, Script) and not body.above))
+    bare = isinstance(argument, nodes.Quantity) or (
+        is_unit(body) and (simple or (isinstance(body, Script) and not body.above))
+    )
     return row(Word(type(function).__name__, "operator"), body if bare else Fenced(body))
 
 

@@ -1,0 +1,74 @@
+"""Each follow-up section: its algebra, and then its numbers if there are data."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from symlik.derivation import followups
+from symlik.derivation.chain import Step
+from symlik.derivation.recipe import Working
+from symlik.errors import SymlikError
+from symlik.notation.domain import UNIT
+
+if TYPE_CHECKING:
+    from symlik.numeric.result import Fit
+
+Steps = Iterator[Step | None]
+
+
+def _in_numbers() -> ModuleType:
+    """Algebra alone loads no NumPy."""
+    from symlik.worked import questions
+
+    return questions
+
+
+@dataclass(frozen=True)
+class Answers:
+    working: Working
+    functions: tuple[str, ...]
+    null: str | None
+    seed: int
+    fit: "Fit | None"
+    level: float
+    drawn: bool
+
+    def delta(self) -> Steps:
+        for text in self.functions or self._usual_function():
+            for step in followups.invariance(self.working, text):
+                yield step
+                yield self.fit and _in_numbers().function(self.fit, step, self.level)
+
+    def _usual_function(self) -> tuple[str, ...]:
+        """The first of the functions that courses ask about which has a closed form and is not a parameter itself."""
+        law = self.working.law
+        odds = ["odds"] if list(law.parameters.values()) == [UNIT] else []
+        usual = [f"P({law.variable.name.upper()} = 0)"] if law.support.discrete else ["median"]
+        for text in (*odds, *usual, "mean", "variance"):
+            with suppress(SymlikError):
+                if any(not step.function.is_Atom for step in followups.invariance(self.working, text)):
+                    return (text,)
+        return ()
+
+    def bias(self) -> Steps:
+        yield from followups.exact_moments(self.working)
+
+    def cramer_rao(self) -> Steps:
+        yield from followups.cramer_rao(self.working)
+
+    def moments(self) -> Steps:
+        for step in followups.method_of_moments(self.working):
+            yield step
+            yield self.fit and _in_numbers().moments(self.fit, step.formulas)
+
+    def tests(self) -> Steps:
+        for step in followups.null_tests(self.working, self.null) if self.null else ():
+            yield step
+            yield self.fit and _in_numbers().tests(self.fit, step)
+
+    def simulation(self) -> Steps:
+        from symlik.worked.simulation import simulation
+
+        yield simulation(self.working, self.fit, self.seed, self.drawn)
