@@ -183,3 +183,9 @@ class Alternative(Decorated):
     """θ̃: an estimate other than the MLE, such as one by the method of moments or under a null hypothesis."""
 
     suffix = "_tilde"
+
+
+class Hypothesised(Decorated):
+    """θ₀: a parameter's value under a null hypothesis."""
+
+    suffix = "_null"

@@ -93,7 +93,7 @@ class Summer:
             terms.append((monomials.expression(constant), standard))
             margins += found.margins
         rest = Part(Substitution(x, x, image, density, piece=piece), tuple(terms))
-        return Moment(term, rest.value, Route((rest,)), tuple(m for m in margins if self.law.region.sign(m) != 1))
+        return Moment(term, rest.value, Route((rest,)), tuple(m for m in margins if not self.law.region.positive(m)))
 
     def _series(self, part: Monomial, weight: Form, image: Domain) -> Summed:
         span = Span(image.lower, image.upper, self.rewriter)

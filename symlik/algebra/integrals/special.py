@@ -132,7 +132,7 @@ class _Collector:
         numerator, outside = self._parted(self.whole)
         for position in sorted(self.positions, key=lambda p: sp.default_sort_key(self.field.letters[p])):
             by_power = self.field.coefficients(numerator, [position])
-            if max(by_power) == (2,) and (1,) in by_power and len(self._terms(self.field.factored(by_power[2,]))) == 1:
+            if max(by_power) == (2,) and (1,) in by_power and self._is_rational(by_power[2,]):
                 a, b = (self.field.factored(by_power[k,]) for k in (2, 1))
                 letter = Factored(Fraction(1), {self.field.ring.gens[position]: 1})
                 root = self.field.add([letter, b * a**-1 * Factored(Fraction(1, 2), {})])
@@ -142,11 +142,14 @@ class _Collector:
                 return [*found, self._laid_out([(a * outside, square**2), *self._terms(rest)])]
         return found
 
+    def _is_rational(self, polynomial: PolyElement) -> bool:
+        return set(self.positions).isdisjoint(self.field.positions_in(polynomial))
+
     def _parted(self, fraction: Factored) -> tuple[PolyElement, Factored]:
         """The factors that hold special values, multiplied out, and the others."""
         numerator, outside = self.field.ring.one, {}
         for polynomial, power in fraction.powers.items():
-            if set(self.positions).isdisjoint(self.field.positions_in(polynomial)):
+            if self._is_rational(polynomial):
                 outside[polynomial] = power
             else:
                 numerator *= polynomial**power

@@ -102,7 +102,7 @@ class Transformed:
         """The conditions for convergence that the domain does not already meet."""
         region = self.change.region
         needed = (margin for shape, _ in self._weighted(part) for margin in convergence(shape, self.span))
-        margins = [margin for margin in needed if region.sign(margin) != 1]
+        margins = [margin for margin in needed if not region.positive(margin)]
         if any(region.nonnegative(-margin) for margin in margins):
             raise Intractable
         return margins

@@ -1,0 +1,133 @@
+"""The likelihood-ratio, Wald and score statistics as formulas, each tested against its definition at numbers."""
+
+from collections.abc import Mapping
+from math import isclose
+
+import sympy as sp
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.evaluate import Evaluator, evaluate
+from symlik.algebra.forms import mentions, parts, product, shortest, substitute, swap
+from symlik.algebra.integrals.special import tidy_special
+from symlik.algebra.isolate import isolate
+from symlik.algebra.law import Law
+from symlik.algebra.linear import inverse
+from symlik.algebra.polish import means
+from symlik.algebra.region import Signs
+from symlik.algebra.sampling import STATISTICS, Sampling
+from symlik.algebra.trials import Trial
+from symlik.derivation.checking import Truth, log_likelihood_at, require
+from symlik.derivation.followups.covariance import Covariance, quadratic_form
+from symlik.derivation.likelihood import kernel
+from symlik.derivation.recipe import Working
+from symlik.derivation.score import row_derivative
+from symlik.notation.symbols import Alternative, Hypothesised
+
+Formulas = Mapping[sp.Symbol, sp.Expr]
+
+
+class _Marked(Signs):
+    """A hypothesised value, and an estimate under the hypothesis, lie in their parameter's range."""
+
+    def __init__(self, sampling: Sampling) -> None:
+        super().__init__()
+        self.sampling = sampling
+        self.plain = {mark.of(p): p for p in sampling.law.parameters for mark in (Alternative, Hypothesised)}
+
+    def witnessed(self, expr: sp.Expr) -> list[float]:
+        return self.sampling.witnessed(swap(expr, self.plain))
+
+
+class _Maximum:
+    """A formula in the parameters, spelled at a maximum: in the data alone, or with the estimates named."""
+
+    def __init__(self, names: Formulas, formulas: Formulas) -> None:
+        self.names = names
+        self.formulas = {names[parameter]: formula for parameter, formula in formulas.items()}
+
+    def in_data(self, expr: sp.Expr) -> sp.Expr:
+        expr = substitute(expr, self.names)
+        for name, formula in reversed(self.formulas.items()):
+            expr = substitute(expr, {name: formula})
+        return expr
+
+    def named(self, expr: sp.Expr) -> sp.Expr:
+        return substitute(substitute(expr, self.names), {k: v for k, v in self.formulas.items() if v.is_Symbol})
+
+    def without_sums(self, expr: sp.Expr, trial: Trial) -> sp.Expr:
+        """Σ log xᵢ as −n/θ̂, where θ̂ = −n/Σ log xᵢ. A sum is known by its value, however it is spelled."""
+        letter, at, expr = sp.Dummy(), Evaluator(trial), substitute(expr, means(expr))
+        for name, formula in self.formulas.items():
+            if len(found := parts(formula, STATISTICS)) == 1 and not formula.is_Symbol:
+                same = [part for part in parts(expr, STATISTICS) if isclose(at(part), at(found[0]), rel_tol=1e-12)]
+                for value in isolate(swap(formula, {found[0]: letter}), name, letter)[:1]:
+                    expr = substitute(expr, dict.fromkeys(same, value))
+        return expr
+
+
+class Contrasts:
+    """`null` gives the tested parameters, and `nuisance` those others that have a closed form under it."""
+
+    def __init__(self, working: Working, null: Formulas, nuisance: Formulas, values: Formulas) -> None:
+        self.null, self.sampling, self.law = null, working.sampling, working.law
+        self.signs = _Marked(working.sampling)
+        self.free = _Maximum(self.sampling.hats, working.estimates.formulas)
+        self.tied = _Maximum(under(null, working.law), nuisance)
+        self.checks = [self._completed(trial, values) for trial in self.sampling.checks]
+
+    def _completed(self, trial: Trial, values: Formulas) -> Trial:
+        trial = trial | {Alternative.of(parameter): trial[parameter] for parameter in self.law.parameters}
+        for name, formula in (*values.items(), *self.free.formulas.items(), *self.tied.formulas.items()):
+            trial[name] = evaluate(formula, trial)
+        return trial
+
+    def _at(self, maximum: _Maximum, trial: Trial) -> Trial:
+        return trial | {parameter: evaluate(name, trial) for parameter, name in maximum.names.items()}
+
+    def _best(self, spellings: list[sp.Expr], truth: Truth) -> sp.Expr:
+        plain = (substitute(spelling, means(spelling)) for spelling in spellings)
+        best = shortest(*(tidy_special(spelling, self.signs) for spelling in dict.fromkeys(plain)))
+        require(best, truth, self.checks, 1e-7)
+        return best
+
+    def _totals(self, row: sp.Expr) -> list[sp.Expr]:
+        """The row's total with the parameters taken out of the sums, and with the sums as they stand."""
+        return [self.sampling.opened(row, self.law.parameters), self.sampling.total(row)]
+
+    def likelihood_ratio(self) -> sp.Expr:
+        free, tied, spellings = self.free, self.tied, []
+        for height in dict.fromkeys(self._totals(kernel(self.law))):
+            named = free.named(height) - tied.named(height)
+            spellings += [free.without_sums(tied.without_sums(named, self.checks[0]), self.checks[0]), named]
+            spellings.append(free.in_data(height) - tied.in_data(height))
+
+        def drop(trial: Trial) -> float:
+            top, below = (log_likelihood_at(self.law, self._at(maximum, trial)) for maximum in (free, tied))
+            return top - below
+
+        return product(sp.Integer(2), self._best(spellings, drop))
+
+    def wald(self, matrix: Covariance) -> sp.Expr:
+        gaps = {parameter: parameter - value for parameter, value in self.null.items()}
+        slopes = [{p: derivative(gap, p) for p in self.law.parameters} for gap in gaps.values()]
+        precision = inverse([[quadratic_form(a, matrix, b) for b in slopes] for a in slopes], self.sampling)
+        weights = {(p, q): precision[j][k] for j, p in enumerate(gaps) for k, q in enumerate(gaps)}
+        statistic = quadratic_form(gaps, weights, gaps)
+        spellings = [self.free.named(statistic), self.free.in_data(statistic)]
+        return self._best(spellings, lambda trial: evaluate(statistic, self._at(self.free, trial)))
+
+    def score(self, matrix: Covariance) -> sp.Expr:
+        # The score in a parameter that the hypothesis leaves alone is zero at its restricted estimate.
+        tested = [p for p in self.law.parameters if mentions(sp.Tuple(*self.null, *self.null.values()), [p])]
+        totals = zip(*(self._totals(row_derivative(self.law, parameter)) for parameter in tested), strict=True)
+        scores = [dict(zip(tested, spelling, strict=True)) for spelling in dict.fromkeys(totals)]
+        forms = [quadratic_form(score, matrix, score) for score in scores]
+        named = [self.tied.named(form) for form in forms]
+        spellings = [*(self.free.without_sums(form, self.checks[0]) for form in named), *named, *map(self.tied.in_data, forms)]
+        return self._best(spellings, lambda trial: evaluate(forms[-1], self._at(self.tied, trial)))
+
+
+def under(null: Formulas, law: Law) -> dict[sp.Symbol, sp.Expr]:
+    """What each parameter is at the maximum under the null hypothesis."""
+    tildes = {parameter: Alternative.of(parameter) for parameter in law.parameters if parameter not in null}
+    return {p: tildes[p] if p in tildes else substitute(null[p], tildes) for p in law.parameters}

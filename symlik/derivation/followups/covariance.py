@@ -1,0 +1,31 @@
+"""The large-sample covariance of the estimates, and of functions of them."""
+
+from collections.abc import Mapping
+from itertools import product as pairs
+
+import sympy as sp
+
+from symlik.algebra.forms import mentions, product
+from symlik.derivation.recipe import Working
+
+Covariance = Mapping[tuple[sp.Symbol, sp.Symbol], sp.Expr]
+
+
+def is_regular(working: Working) -> bool:
+    return len(working.regular) == len(working.roles) and working._applies
+
+
+def is_regular_in(function: sp.Expr, working: Working) -> bool:
+    return working._applies and not mentions(function, working.roles.keys() - set(working.regular))
+
+
+def covariance(working: Working) -> Covariance:
+    """The inverse of the sample's information, both ways round; empty where it has no closed form."""
+    upper = working._covariance
+    return upper | {(q, p): entry for (p, q), entry in upper.items()}
+
+
+def quadratic_form(
+    left: Mapping[sp.Symbol, sp.Expr], matrix: Covariance, right: Mapping[sp.Symbol, sp.Expr]
+) -> sp.Expr:
+    return sp.Add(*(product(a, b, matrix[p, q]) for (p, a), (q, b) in pairs(left.items(), right.items())))

@@ -1,0 +1,138 @@
+"""Invariance and the delta method: the estimate of a function of the parameters, and its standard error."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations_with_replacement
+
+import sympy as sp
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.evaluate import evaluate
+from symlik.algebra.forms import held, mentions, parts, product, shortest, size, substitute, swap
+from symlik.algebra.integrals.roots import square_root
+from symlik.algebra.integrals.special import tidy_special
+from symlik.algebra.polish import polish
+from symlik.algebra.trials import Trial
+from symlik.derivation import quantities
+from symlik.derivation.chain import Chain, Link, Reason, Step
+from symlik.derivation.checking import attempt, require, require_equal, slope_of, without_repeats
+from symlik.derivation.followups.covariance import covariance, is_regular_in, quadratic_form
+from symlik.derivation.followups.definitions import Target
+from symlik.derivation.followups.population import meeting, provisos
+from symlik.derivation.followups.targets import target
+from symlik.derivation.moment_steps import MomentWorking, moment_working
+from symlik.derivation.recipe import Working
+from symlik.notation.symbols import Estimate, Partial, Quantity
+
+_LONGEST_SHOWN = 45
+
+
+@dataclass(frozen=True)
+class Invariance(Step):
+    template = "followups/invariance"
+
+    target: Target
+    symbol: sp.Symbol
+    definition: Chain
+    moments: MomentWorking
+    provisos: tuple[sp.Basic, ...]
+    estimate: Chain
+    gradient: Mapping[sp.Symbol, sp.Expr]
+    slopes: tuple[Chain, ...]
+    variance: Chain | None
+    standard_error: Chain | None
+
+    @property
+    def function(self) -> sp.Expr:
+        return self.target.function
+
+    @property
+    def delta_applies(self) -> bool:
+        return self.variance is not None
+
+
+def invariance(working: Working, text: str) -> tuple[Invariance, ...]:
+    """For the function that the text names; see `targets.target`."""
+    step = attempt(_invariance, working, target(text, working.law))
+    return (step,) if step else ()
+
+
+def _invariance(working: Working, named: Target) -> Invariance:
+    law, function = working.law, named.function
+    symbol = quantities.fresh(law, "tau", "eta", "phi", "omega")
+    region = meeting(named.conditions, law)
+    checks = [trial | point for trial, point in zip(working.sampling.checks, region.points(2), strict=True)]
+    smooth = is_regular_in(function, working) and not function.has(sp.floor, sp.ceiling)
+    gradient = _gradient(working, named, checks) if smooth else {}
+    variance = _variance(working, symbol, gradient, checks) if gradient else None
+    return Invariance(
+        named,
+        symbol,
+        Chain(symbol, without_repeats(named.links)),
+        moment_working(named.moments, law),
+        provisos(named.conditions, law),
+        _estimate(working, symbol, function),
+        gradient,
+        tuple(Chain(_slope(working, parameter), (Link(slope),)) for parameter, slope in gradient.items()),
+        variance,
+        _standard_error(working, symbol, variance) if variance else None,
+    )
+
+
+def _estimate(working: Working, symbol: sp.Symbol, function: sp.Expr) -> Chain:
+    sampling = working.sampling
+    links = [Link(filled := sampling.hatted(function))]
+    for parameter, formula in reversed(working.estimates.formulas.items()):
+        filled = substitute(filled, {Estimate.of(parameter): formula})
+    short = polish(shortest(filled, tidy_special(filled, sampling)), sampling)
+    if size(short) <= size(links[0].value) + 10:
+        links.append(Link(short))
+    return Chain(Estimate.of(symbol), without_repeats(links))
+
+
+def _slope(working: Working, parameter: sp.Symbol) -> sp.Expr:
+    return Quantity("g'", parameter) if len(working.law.parameters) == 1 else Partial(Quantity("g"), parameter)
+
+
+def _gradient(working: Working, named: Target, checks: list[Trial]) -> dict[sp.Symbol, sp.Expr]:
+    region, gradient = meeting(named.conditions, working.law), {}
+    for parameter in working.law.parameters:
+        if mentions(named.function, [parameter]):
+            slope = derivative(named.function, parameter)
+            if slope.has(sp.meijerg, sp.Derivative, sp.Subs):
+                slope = Partial(named.function, parameter)
+            else:
+                slope = shortest(tidy_special(slope, region), slope)
+                require(slope, slope_of(partial(evaluate, named.function), parameter), checks)
+            gradient[parameter] = slope
+    return gradient
+
+
+def _variance(working: Working, symbol: sp.Symbol, gradient: Mapping[sp.Symbol, sp.Expr], checks: list[Trial]) -> Chain:
+    pairs = list(combinations_with_replacement(gradient, 2))
+
+    def summed(slopes: Mapping[sp.Symbol, sp.Expr], entries: list[sp.Expr]) -> sp.Expr:
+        terms = zip(pairs, entries, strict=True)
+        return sp.Add(*(product(sp.Integer(1 + (p != q)), slopes[p], slopes[q], entry) for (p, q), entry in terms))
+
+    moments = [Quantity("Var" if p == q else "Cov", *map(Estimate.of, dict.fromkeys((p, q)))) for p, q in pairs]
+    links = [Link(summed({p: _slope(working, p) for p in gradient}, moments), Reason("delta_method"), "≈")]
+    matrix = covariance(working)
+    if matrix and all(pair in matrix for pair in pairs) and not parts(sp.Tuple(*gradient.values()), Partial):
+        entries = [matrix[pair] for pair in pairs]
+        whole = quadratic_form(gradient, matrix, gradient)
+        value = tidy_special(whole, working.sampling)
+        require_equal([whole, value], checks)
+        if size(value) <= _LONGEST_SHOWN:
+            filled = summed({p: held(slope) for p, slope in gradient.items()}, [e and held(e) for e in entries])
+            links += [Link(filled, Reason("inverse_information"), "≈"), Link(value)]
+    return Chain(Quantity("Var", Estimate.of(symbol)), without_repeats(links))
+
+
+def _standard_error(working: Working, symbol: sp.Symbol, variance: Chain) -> Chain | None:
+    if len(variance.links) < 2:
+        return None
+    sampling = working.sampling
+    root = shortest(sp.sqrt(variance.result, evaluate=False), square_root(variance.result, sampling))
+    return Chain(Quantity("SE", Estimate.of(symbol)), (Link(swap(root, sampling.hats)),))

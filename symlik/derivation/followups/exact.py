@@ -1,0 +1,179 @@
+"""Bias, exact variance and mean squared error, where they have closed forms."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import sympy as sp
+
+from symlik.algebra.forms import held, mentions, parts, size, substitute, swap
+from symlik.algebra.integrals.special import tidy_special
+from symlik.algebra.law import Law
+from symlik.algebra.sampling import STATISTICS
+from symlik.algebra.tidy import tidy
+from symlik.derivation import quantities
+from symlik.derivation.chain import Chain, Link, Step
+from symlik.derivation.checking import attempt, because, without_repeats
+from symlik.derivation.followups.linear import LinearForm, as_totals, linear_form
+from symlik.derivation.followups.population import Spread, meeting, provisos, spread
+from symlik.derivation.followups.statistics import Statistic, distribution_of
+from symlik.derivation.moment_steps import expected
+from symlik.derivation.recipe import Working
+from symlik.notation.symbols import Estimate, Expectation, Observed, Quantity, Random, RandomObserved, Total, n
+
+_LONGEST_SHOWN = 45
+
+
+@dataclass(frozen=True)
+class ExactMoments(Step):
+    template = "followups/exact_moments"
+
+    parameter: sp.Symbol
+    estimator: sp.Expr
+    """In terms of the random sample, or of the statistic."""
+    linear: LinearForm | None
+    statistic: Statistic | None
+    facts: tuple[Chain, ...]
+    """The moments of one row that the working uses."""
+    mean: Chain
+    bias: sp.Expr
+    variance: Chain | None
+    mse: Chain | None
+    conditions: tuple[sp.Expr, ...]
+    mean_provisos: tuple[sp.Basic, ...]
+    variance_provisos: tuple[sp.Basic, ...]
+    correction: sp.Expr | None
+    """The constant multiple of the estimator that is unbiased, where the estimator itself is not."""
+    first: bool = True
+    weight: sp.Symbol | None = None
+
+
+def exact_moments(working: Working) -> tuple[ExactMoments, ...]:
+    found = [step for parameter in working.law.parameters if (step := exact_for(working, parameter))]
+    return tuple(replace(step, first=step is found[0]) for step in found)
+
+
+@lru_cache(maxsize=256)
+def exact_for(working: Working, parameter: sp.Symbol) -> ExactMoments | None:
+    if working.law.event or parameter not in working.estimates.formulas or parameter in working.estimates.ranges:
+        return None
+    if working.sampling.single:
+        return attempt(_of_one_row, working, parameter)
+    return attempt(_of_linear, working, parameter) or attempt(_of_statistic, working, parameter)
+
+
+def as_random(expr: sp.Expr, law: Law) -> sp.Expr:
+    x = law.variable
+    return swap(
+        as_totals(expr, law) if not law.covariates else expr, {Observed.of(x): RandomObserved.of(x), x: Random.of(x)}
+    )
+
+
+def explicit(working: Working, parameter: sp.Symbol) -> sp.Expr | None:
+    """The estimate in terms of the data alone."""
+    formula = working.estimates.formulas.get(parameter)
+    for other, value in reversed(working.estimates.formulas.items() if formula is not None else []):
+        formula = substitute(formula, {Estimate.of(other): value})
+    return None if formula is None or parts(formula, Estimate) else formula
+
+
+def _facts(term: sp.Expr, row: Spread, law: Law) -> tuple[Chain, ...]:
+    mean = Chain(expected(term, law), (Link(row.mean),))
+    variance = Quantity("Var", as_random(term, law))
+    return (mean,) if row.variance is None else (mean, Chain(variance, (Link(row.variance),)))
+
+
+def _of_one_row(working: Working, parameter: sp.Symbol) -> ExactMoments | None:
+    law, formula = working.law, explicit(working, parameter)
+    if formula is None or (row := spread(formula, law)) is None:
+        return None
+    variance = None if row.variance is None else [Link(row.variance)]
+    return _assembled(working, parameter, as_random(formula, law), [Link(row.mean)], variance, row, law)
+
+
+def _of_linear(working: Working, parameter: sp.Symbol) -> ExactMoments | None:
+    law, formula = working.law, explicit(working, parameter)
+    if formula is None or (form := linear_form(formula, working.sampling)) is None:
+        return None
+    facts = _facts(form.response, form.row, law)
+    response = swap(form.response, {law.variable: RandomObserved.of(law.variable)})
+    weight = Observed.of(quantities.fresh(law, "w", "c", "a"))
+    if law.covariates:
+        estimator = form.constant + Total(weight * response)
+        named = form.constant + Total(weight * Expectation(response)), Total(weight**2 * Quantity("Var", response))
+    else:
+        estimator = form.constant + Total(response) / n
+        named = form.constant + facts[0].left, facts[-1].left / n
+    mean = [because(named[0], "by_linearity"), Link(form.mean)]
+    variance = None if form.variance is None else [because(named[1], "independent_terms"), Link(form.variance)]
+    step = _assembled(working, parameter, estimator, mean, variance, form.row, law)
+    return replace(step, linear=form, facts=facts, weight=weight)
+
+
+def _of_statistic(working: Working, parameter: sp.Symbol) -> ExactMoments | None:
+    law, formula = working.law, working.estimates.formulas[parameter]
+    symbol = quantities.fresh(law, "t", "v", "w", "q")
+    outer = parts(formula, STATISTICS)
+    if len(outer) != 1:
+        return None
+    spelled = as_totals(outer[0], law) if outer[0].is_Symbol else outer[0]
+    (node,) = parts(spelled, STATISTICS)
+    if (statistic := distribution_of(node, symbol, working)) is None:
+        return None
+    function = substitute(formula, {outer[0]: substitute(spelled, {node: statistic.sign * symbol})})
+    if parts(function, Estimate) or mentions(function, law.columns) or (row := spread(function, statistic.law)) is None:
+        return None
+    estimator = swap(function, {symbol: Random.of(symbol)})
+    mean = [Link(Expectation(estimator)), Link(row.mean)]
+    variance = None
+    if row.second is not None:
+        hat = Estimate.of(parameter)
+        steps = (
+            Expectation(hat**2) - Expectation(hat) ** 2,
+            held(row.second.value) - held(row.mean) ** 2,
+            row.variance,
+        )
+        variance = list(map(Link, steps))
+    step = _assembled(working, parameter, estimator, mean, variance, row, statistic.law)
+    return replace(
+        step,
+        statistic=replace(statistic, formula=as_random(statistic.formula, law), term=as_random(statistic.term, law)),
+    )
+
+
+def _assembled(
+    working: Working,
+    parameter: sp.Symbol,
+    estimator: sp.Expr,
+    mean: list[Link],
+    variance: list[Link] | None,
+    row: Spread,
+    law: Law,
+) -> ExactMoments:
+    """`law` is the one under which the `row` moments were taken."""
+    hat, value = Estimate.of(parameter), mean[-1].value
+    signs = working.sampling if law is working.law else meeting(row.conditions, law)
+    bias = tidy_special(value - parameter, signs)
+    mse = None
+    if variance and size(variance[-1].value) > _LONGEST_SHOWN:
+        variance = None
+    if variance:
+        named = Quantity("Var", hat) + Quantity("Bias", hat) ** 2
+        links = [Link(named), Link(tidy_special(variance[-1].value + bias**2, signs))]
+        mse = Chain(Quantity("MSE", hat), tuple(links))
+    correction = tidy(parameter / value, signs) if bias != 0 and value != 0 else None
+    first = provisos(row.first.conditions, law)
+    return ExactMoments(
+        parameter,
+        estimator,
+        None,
+        None,
+        (),
+        Chain(Expectation(hat), without_repeats(mean)),
+        bias,
+        Chain(Quantity("Var", hat), without_repeats(variance)) if variance else None,
+        mse,
+        row.conditions,
+        first,
+        tuple(proviso for proviso in provisos(row.conditions, law) if proviso not in first),
+        None if correction is None or mentions(correction, working.law.parameters) else correction,
+    )
