@@ -36,6 +36,8 @@ def _chain_rule(expr: sp.Expr, symbol: sp.Symbol) -> list[tuple[sp.Expr, ...]]:
         return []
     if expr.is_Add or expr.is_Mul:
         return [(derivative(expr, symbol),)]
+    if isinstance(expr, sp.log) and isinstance(expr.args[0], sp.Abs):
+        return [(1 / (inner := expr.args[0].args[0]), derivative(inner, symbol))]
     if isinstance(expr, Held):
         return [(derivative(expr.args[0], symbol),)]
     if isinstance(expr, Total):

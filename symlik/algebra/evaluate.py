@@ -11,9 +11,10 @@ import sympy as sp
 from mpmath.libmp import NoConvergence
 
 from symlik.algebra.arithmetic import Arithmetic, Function, arithmetic
+from symlik.algebra.forms import swap
 from symlik.errors import SymlikError
 from symlik.notation import symbols
-from symlik.notation.symbols import Average, Count, Held, Indicator, Observed, OrderStatistic, Primed, Reduction
+from symlik.notation.symbols import Average, Count, Filled, Held, Indicator, Observed, OrderStatistic, Primed, Reduction
 
 Value = Any
 """A number, or a list of them that broadcasts against numbers."""
@@ -214,6 +215,7 @@ _RULES: dict[type, _Rule] = {
     OrderStatistic: Evaluator._order_statistic,
     Count: Evaluator._count,
     Primed: Evaluator._primed,
+    Filled: lambda value, filled: value(swap(filled.args[0], dict(map(tuple, filled.args[1])))),
     Held: lambda value, held: value(held.args[0]),
     Indicator: lambda value, indicator: apply(value.arithmetic.number, value(indicator.args[0])),
     sp.Basic: Evaluator._function,

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import sympy as sp
 
+from symlik.notation.printing import terms
 from symlik.notation.symbols import Count, Held, Node
 
 
@@ -120,6 +121,8 @@ def swap(expr: sp.Basic, replacements: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
     arguments = tuple(swap(argument, replacements) for argument in expr.args)
     if arguments == expr.args:
         return expr
+    if expr.is_Add:
+        arguments = tuple(arguments[expr.args.index(term)] for term in terms(expr))
     if expr.is_Add or expr.is_Mul:
         return expr._new_rawargs(*arguments)
     if isinstance(expr, Node | sp.Tuple | sp.Integral | sp.Sum | sp.And | sp.Or):

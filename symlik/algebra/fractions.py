@@ -54,11 +54,23 @@ class Factored:
 
 def _powers_of(expr: sp.Expr) -> list[tuple[tuple[sp.Expr, sp.Expr], Fraction]]:
     """b^(2k + 1/2) as [((b, k), 2), ((b, 1), 1/2)]."""
-    base, exponent = (
-        (sp.E, expr.args[0]) if isinstance(expr, sp.exp) else expr.args if expr.is_Pow else (expr, sp.S.One)
-    )
+    base, exponent = _base_and_exponent(expr)
     terms = (term.as_coeff_Mul(rational=True) for term in sp.Add.make_args(exponent))
     return [((base, rest), Fraction(number.p, number.q)) for number, rest in terms]
+
+
+def merged(number: sp.Expr, powers: Iterable[tuple[sp.Expr, int]]) -> sp.Expr:
+    """The product, with e^a·e^b as e^(a + b) and the like."""
+    exponents: dict[sp.Expr, sp.Expr] = {}
+    for factor, power in powers:
+        if power:
+            base, exponent = _base_and_exponent(factor)
+            exponents[base] = exponents.get(base, sp.S.Zero) + product(exponent, sp.Integer(power))
+    return product(number, *(call(sp.exp, power) if base is sp.E else base**power for base, power in exponents.items()))
+
+
+def _base_and_exponent(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    return (sp.E, expr.args[0]) if isinstance(expr, sp.exp) else expr.args if expr.is_Pow else (expr, sp.S.One)
 
 
 def _is_arithmetic(expr: sp.Expr) -> bool:
@@ -83,6 +95,7 @@ class Field:
         self.ring = _ring(8 * (len(self.letters) // 8 + 1))
         self._irreducible: dict[PolyElement, None] = {}
         self._spellings: dict[PolyElement, tuple[sp.Expr, Fraction]] = {}
+        self._expansions: dict[PolyElement, sp.Expr] = {}
         self._fractions: dict[sp.Expr, Factored] = {}
 
     def _gather(self, expr: sp.Expr, exponents: dict[tuple[sp.Expr, sp.Expr], list[Fraction]]) -> None:
@@ -170,13 +183,14 @@ class Field:
         return [position for position, exponents in enumerate(zip(*polynomial, strict=True)) if any(exponents)]
 
     def expanded(self, polynomial: PolyElement) -> sp.Expr:
-        terms = (
-            sp.Mul(
-                sp.Integer(int(number)), *(letter**k for letter, k in zip(self.letters, monomial, strict=False) if k)
+        if polynomial not in self._expansions:
+            self._expansions[polynomial] = sp.Add(
+                *(
+                    merged(sp.Integer(int(number)), zip(self.letters, monomial, strict=False))
+                    for monomial, number in polynomial.items()
+                )
             )
-            for monomial, number in polynomial.items()
-        )
-        return sp.Add(*terms)
+        return self._expansions[polynomial]
 
     def spelled(self, polynomial: PolyElement) -> tuple[Fraction, sp.Expr]:
         """A number and an expression whose product is the polynomial: as first written, unless that is longer."""

@@ -47,12 +47,14 @@ class Grid:
 
     def draw(self, rng: random.Random, size: int) -> list[float]:
         """Values spread roughly as the model spreads them."""
-        chosen = rng.choices(range(len(self.nodes)), [max(weight, 0.0) for weight in self.weights], k=size)
+        pairs = zip(self.nodes, self.weights, strict=True)
+        weights = [max(w, 0.0) if self.law.support.discrete or 1e-30 < abs(x) < 1e30 else 0.0 for x, w in pairs]
+        chosen = rng.choices(range(len(self.nodes)), weights, k=size)
         if self.law.support.discrete:
             return [float(round(self.nodes[k]) if self.law.support.integer else self.nodes[k]) for k in chosen]
         neighbours = [k + 1 if k + 1 < len(self.nodes) else k - 1 for k in chosen]
-        pairs = zip(chosen, neighbours, strict=True)
-        return [float(self.nodes[k] + (self.nodes[j] - self.nodes[k]) * rng.random() * 0.9) for k, j in pairs]
+        cells = zip(chosen, neighbours, strict=True)
+        return [float(self.nodes[k] + (self.nodes[j] - self.nodes[k]) * rng.random() * 0.9) for k, j in cells]
 
 
 def grid(law: Law, point: Mapping[sp.Basic, float]) -> Grid:
@@ -67,11 +69,13 @@ def _grid(law: Law, items: tuple[tuple[sp.Symbol, float], ...]) -> Grid:
     result = _built(law, point, precise=False)
     # Floats cannot come close enough to an end at which the density is infinite.
     if not law.support.discrete and 1e-9 < abs(result.total - 1) < 0.05:
-        return _built(law, point, precise=True)
+        # Nor can they follow a tail that falls only as a power of log x.
+        slow_tail = result.nodes[-1] > 1e50 and result.weights[-1] > 1e-8 and law.support.lower.is_finite
+        return _built(law, point, precise=True, farthest=1e8 if slow_tail else 170)
     return result
 
 
-def _built(law: Law, point: dict[sp.Basic, float], precise: bool) -> Grid:
+def _built(law: Law, point: dict[sp.Basic, float], precise: bool, farthest: float = 170) -> Grid:
     support, value = law.support, Evaluator(point, precise)
 
     def log_density(nodes: list[Any]) -> list[float]:
@@ -89,7 +93,7 @@ def _built(law: Law, point: dict[sp.Basic, float], precise: bool) -> Grid:
     else:
         inner = {at for at in map(value, breaks(law.density, support, law.variable)) if lower < at < upper}
         pieces = pairwise([lower, *sorted(inner), upper])
-        weighted = [node for piece in pieces for node in _integrated(log_density, *piece, precise)]
+        weighted = [node for piece in pieces for node in _integrated(log_density, *piece, precise, farthest)]
     kept = [(node, weight) for node, weight in weighted if abs(weight) > 1e-250]
     return Grid(law, point, [node for node, _ in kept], [weight for _, weight in kept], precise)
 
@@ -142,7 +146,7 @@ def _stretching(lower: Any, upper: Any, precise: bool) -> Callable[[float], tupl
     return between
 
 
-def _integrated(log_density: _LogDensity, lower: Any, upper: Any, precise: bool) -> _Nodes:
+def _integrated(log_density: _LogDensity, lower: Any, upper: Any, precise: bool, farthest: float = 170) -> _Nodes:
     """The trapezoidal rule after two stretchings, which converges very fast for tails and singular ends alike."""
     stretch = _stretching(lower, upper, precise)
 
@@ -152,7 +156,7 @@ def _integrated(log_density: _LogDensity, lower: Any, upper: Any, precise: bool)
         return list(nodes), [log + slope if lower < node < upper else -math.inf for node, log, slope in logs]
 
     centre, width = _peak(lambda places: heights(places)[1])
-    reach, step = math.asinh(170 / width), 0.25
+    reach, step = math.asinh(farthest / width), 0.25
     times = [k * step for k in range(-int(reach / step), int(reach / step) + 1)]
     found: list[tuple[float, Any, float]] = []
     previous = math.inf

@@ -1,7 +1,7 @@
 """A model once its domains are settled and it is proved to be a distribution."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import sympy as sp
@@ -39,6 +39,11 @@ class Law:
     assumptions: tuple[Assumption, ...] = ()
     event: sp.Symbol | None = None
     """Under right-censoring, the column that is 1 for an event seen and 0 for a censored time."""
+    uncensored: tuple[sp.Expr, sp.Expr] | None = None
+    """Under right-censoring, the density and the survival function that `density` is made of."""
+
+    def __getstate__(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def columns(self) -> tuple[sp.Symbol, ...]:

@@ -4,7 +4,7 @@ import sympy as sp
 
 from symlik.algebra.forms import call, parts, product, rebuilt, shortest, substitute, symbols_in
 from symlik.algebra.region import Signs
-from symlik.notation.symbols import Indicator
+from symlik.notation.symbols import Indicator, Reduction
 
 Terms = dict[sp.Expr, sp.Expr]
 """A sum, as each logarithm or other term with its multiplier."""
@@ -33,7 +33,9 @@ def _combined(*weighted: tuple[sp.Expr, Terms]) -> Terms:
 def _logarithm(expr: sp.Expr, signs: Signs) -> Terms:
     """log|expr|."""
     if expr.is_Rational:
-        return _combined(*((sp.Integer(k), {sp.log(part): sp.S.One}) for part, k in ((abs(expr.p), 1), (expr.q, -1))))
+        return _combined(
+            *((sp.Integer(k), {sp.log(part): sp.S.One}) for part, k in ((abs(expr.p), 1), (expr.q, -1)) if part != 1)
+        )
     if expr.is_Mul:
         unsigned = [factor for factor in expr.args if signs.sign(factor) is None]
         # Two factors that change sign together have no logarithms of their own.
@@ -52,6 +54,11 @@ def _logarithm(expr: sp.Expr, signs: Signs) -> Terms:
 
 
 def _single(expr: sp.Expr, signs: Signs) -> Terms:
+    # SymPy turns (1 − θ)/4 into 1/4 − θ/4.
+    if expr.is_Add and all(abs(term.as_coeff_Mul()[0]) != 1 for term in expr.args):
+        content, rest = expr.primitive()
+        if content != 1:
+            return _logarithm(content, signs) | _single(rest, signs)
     sign = signs.sign(expr)
     return {call(sp.log, sign * expr if sign else call(sp.Abs, expr)): sp.S.One}
 
@@ -78,7 +85,7 @@ def _by_cases(expr: sp.Expr, case: Indicator, signs: Signs) -> Terms:
 
 def real_form(expr: sp.Basic, signs: Signs) -> sp.Basic:
     """Drop what SymPy keeps only because a plain symbol might be complex or negative: |σ|, |x|², √(σ²)."""
-    if not symbols_in(expr) or expr.is_Symbol:
+    if not symbols_in(expr) or expr.is_Symbol or isinstance(expr, Reduction):
         return expr
     arguments = tuple(real_form(argument, signs) for argument in expr.args)
     expr = expr if arguments == expr.args else rebuilt(expr, arguments)

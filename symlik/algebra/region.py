@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 
 import sympy as sp
 
-from symlik.algebra.evaluate import Evaluator, as_list
+from symlik.algebra.evaluate import Evaluator, UnevaluableError, as_list
 from symlik.algebra.forms import symbols_in
 from symlik.errors import ModelError
 from symlik.notation.domain import Domain
@@ -30,7 +30,10 @@ class Signs:
     def sign(self, expr: sp.Expr) -> int | None:
         """1 or -1 if the expression has that sign wherever it is not zero, 0 if it is always zero, else None."""
         if expr not in self._signs:
-            self._signs[expr] = self._decided(expr)
+            try:
+                self._signs[expr] = self._decided(expr)
+            except UnevaluableError:
+                self._signs[expr] = None
         return self._signs[expr]
 
     def nonnegative(self, expr: sp.Expr) -> bool:

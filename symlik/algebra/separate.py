@@ -11,13 +11,14 @@ from symlik.algebra.fractions import TooLargeError
 from symlik.algebra.law import Law
 from symlik.algebra.logs import expand_log
 from symlik.algebra.tidy import factorised
-from symlik.notation.domain import BINARY
+from symlik.notation.domain import BINARY, Domain
 from symlik.notation.symbols import Indicator
 
 Linear = dict[sp.Expr, sp.Expr]
 """Σ coefficient × factor, by factor. Only the factors change from row to row."""
 _HIGHEST_POWER = 8
 _MOST_TERMS = 2000
+_FEW = 12
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,17 @@ def separate(expr: sp.Expr, law: Law) -> Separation:
         if moving := [term for term in terms if mentions(term, law.parameters)]:
             pairs.append((sp.Add(*moving), factor))
     return Separation(tuple(pairs), sp.Add(*base), sp.Add(*remainder))
+
+
+def equals(variable: sp.Symbol, value: sp.Expr) -> Indicator:
+    return Indicator(sp.Eq(variable, value, evaluate=False))
+
+
+def few_values(domain: Domain) -> tuple[sp.Expr, ...]:
+    """Every member of a domain that is small enough to be taken value by value."""
+    if domain.integer and not domain.values and (span := domain.upper - domain.lower).is_Integer and span < _FEW:
+        return tuple(domain.lower + step for step in range(span + 1)) if domain.lower.is_Integer else ()
+    return domain.values
 
 
 def pulled(term: sp.Expr, rows: Iterable[sp.Symbol]) -> tuple[sp.Expr, sp.Expr]:
@@ -78,6 +90,9 @@ class Splitter:
         if groups and symbols_in(expr) & self.rows <= {groups[0], self.law.variable}:
             absent, present = (substitute(expr, {groups[0]: value}) for value in BINARY.values)
             return self._split(sp.Add(product(1 - groups[0], absent), product(groups[0], present)))
+        x = self.law.variable
+        if symbols_in(expr) & self.rows == {x} and (values := few_values(self.law.support)):
+            return {equals(x, value): substitute(expr, {x: value}) for value in values}
         return {expr: sp.S.One}
 
     def _is_idempotent(self, power: sp.Pow) -> bool:

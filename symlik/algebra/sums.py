@@ -1,20 +1,23 @@
 """Adding one row's expression over the sample."""
 
+from functools import lru_cache
+
 import sympy as sp
 
-from symlik.algebra.forms import is_negated, mentions, product, swap
+from symlik.algebra.forms import is_negated, mentions, product, substitute
 from symlik.algebra.law import Law
 from symlik.algebra.separate import Splitter, pulled
 from symlik.notation.symbols import Count, Indicator, Observed, Total, n
 
 
+@lru_cache(maxsize=4096)
 def observed(expr: sp.Basic, law: Law) -> sp.Basic:
     """The expression for row i."""
-    return swap(expr, {column: Observed.of(column) for column in law.columns})
+    return substitute(expr, {column: Observed.of(column) for column in law.columns})
 
 
 def unobserved(expr: sp.Basic, law: Law) -> sp.Basic:
-    return swap(expr, {Observed.of(column): column for column in law.columns})
+    return substitute(expr, {Observed.of(column): column for column in law.columns})
 
 
 def total(factor: sp.Expr, law: Law) -> sp.Expr:

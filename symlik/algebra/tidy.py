@@ -1,18 +1,20 @@
 """Choosing among equal forms the one that a textbook would print."""
 
 from fractions import Fraction
+from functools import lru_cache
 
 import sympy as sp
 from sympy.polys.rings import PolyElement
 
-from symlik.algebra.forms import is_negated, product, rebuilt, shortest, size, symbols_in
-from symlik.algebra.fractions import Factored, Field, TooLargeError
+from symlik.algebra.forms import is_negated, rebuilt, shortest, size, symbols_in
+from symlik.algebra.fractions import Factored, Field, TooLargeError, merged
 from symlik.algebra.region import Signs
 from symlik.notation.symbols import Node
 
 _LONGEST_TO_REGROUP = 24
 
 
+@lru_cache(maxsize=4096)
 def tidy(expr: sp.Expr, signs: Signs) -> sp.Expr:
     """The shortest form found; where forms tie, one fraction whose brackets are positive."""
     if size(expr) == 0:
@@ -79,7 +81,7 @@ def _group(field: Field, positions: list[int], powers: tuple[int, ...], coeffici
     return field.factored(coefficient) * Factored(Fraction(1), letters)
 
 
-def one_fraction(field: Field, fraction: Factored, signs: Signs) -> sp.Expr:
+def one_fraction(field: Field, fraction: Factored, signs: Signs, minus_outside: bool = False) -> sp.Expr:
     """A single fraction, with each bracket turned to be positive: 1/(θ(1 − θ)), not −1/(θ(θ − 1))."""
     number = fraction.number
     brackets: list[tuple[sp.Expr, int]] = []
@@ -89,10 +91,10 @@ def one_fraction(field: Field, fraction: Factored, signs: Signs) -> sp.Expr:
             scale, bracket = -scale, -bracket
         number *= scale**power
         brackets.append((bracket, power))
-    for index, (bracket, power) in enumerate(brackets):
-        if number < 0 and power == 1 and bracket.is_Add and _look(bracket) < 1 and any(map(is_negated, bracket.args)):
+    for index, (bracket, power) in enumerate(() if minus_outside else brackets):
+        if number < 0 and power == 1 and bracket.is_Add and _look(bracket) < 1:
             number, brackets[index] = -number, (-bracket, 1)
-    return product(sp.Rational(number.numerator, number.denominator), *(bracket**power for bracket, power in brackets))
+    return merged(sp.Rational(number.numerator, number.denominator), brackets)
 
 
 def _look(bracket: sp.Add) -> int:
@@ -108,21 +110,15 @@ def _bracket(field: Field, polynomial: PolyElement, signs: Signs) -> tuple[Fract
     for position in field.positions_in(polynomial):
         groups = field.coefficients(polynomial, [position])
         if len(groups) == 2 and max(map(sum, polynomial)) > 1:
-            grouped = sp.Add(*(_plainly(field, _group(field, [position], *group), signs) for group in groups.items()))
+            grouped = sp.Add(
+                *(
+                    one_fraction(field, _group(field, [position], *group), signs, minus_outside=True)
+                    for group in groups.items()
+                )
+            )
             if size(grouped) < size(spelled) - 1:
                 scale, spelled = Fraction(1), grouped
     return scale, spelled
-
-
-def _plainly(field: Field, fraction: Factored, signs: Signs) -> sp.Expr:
-    number, factors = fraction.number, []
-    for polynomial, power in fraction.powers.items():
-        scale, bracket = field.spelled(polynomial)
-        if bracket.is_Add and signs.sign(bracket) == -1:
-            scale, bracket = -scale, -bracket
-        number *= scale**power
-        factors.append(bracket**power)
-    return product(sp.Rational(number.numerator, number.denominator), *factors)
 
 
 def factorised(expr: sp.Expr, signs: Signs) -> sp.Expr:

@@ -3,16 +3,13 @@
 import sympy as sp
 
 from symlik.algebra.forms import parts, substitute, symbols_in
+from symlik.algebra.separate import equals
 from symlik.errors import ModelError
 from symlik.model.domains import from_condition
 from symlik.notation.domain import REALS, Domain
 from symlik.notation.symbols import Indicator
 
 Table = tuple[tuple[sp.Expr, sp.Expr], ...]
-
-
-def equals(variable: sp.Symbol, value: sp.Expr) -> Indicator:
-    return Indicator(sp.Eq(variable, value, evaluate=False))
 
 
 def from_table(table: Table, variable: sp.Symbol) -> sp.Expr:

@@ -1,5 +1,6 @@
 """From a model as written to a `Law`: every domain known, and the formula shown to be a distribution."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
@@ -13,7 +14,7 @@ from symlik.algebra.logs import real_form
 from symlik.algebra.tidy import factorised
 from symlik.derivation.cases import from_table, without_cases
 from symlik.derivation.inference import COUNTS, usual_supports, widest_ranges, with_domains
-from symlik.derivation.validity import Flaw, describe, first_flaw, needs_of, not_a_density
+from symlik.derivation.validity import Flaw, describe, first_flaw, mixing_weights, needs_of, not_a_density
 from symlik.errors import ModelError
 from symlik.model.domains import assumed, from_condition, intersection
 from symlik.model.model import Model
@@ -105,6 +106,11 @@ def _attempt(draft: Law, bounds: dict[sp.Symbol, Domain]) -> tuple[Law, Flaw | N
 
 def _proved(draft: Law, bounds: dict[sp.Symbol, Domain]) -> Law:
     law, flaw = _attempt(_where_real(draft, bounds), bounds)
+    if (flaw and flaw.value < 0) or (not flaw and mixing_weights(law) and not law.region.nonnegative(law.density)):
+        # Weights are held positive only if need be: a zero-deflated model has a negative one.
+        for weight in mixing_weights(law):
+            law = _requiring(law, weight) if law.region.sign(weight) is None else law
+        flaw = first_flaw(law)
     if flaw:
         raise not_a_density(law, flaw)
     return law
@@ -113,7 +119,10 @@ def _proved(draft: Law, bounds: dict[sp.Symbol, Domain]) -> Law:
 def _on_the_only_support(draft: Law, supports: list[Domain], bounds: dict[sp.Symbol, Domain]) -> Law:
     if len(supports) == 1:
         return _proved(replace(draft, support=supports[0]), bounds)
-    attempts = [_attempt(replace(draft, support=support), bounds) for support in supports]
+    attempts = []
+    for support in supports:
+        with suppress(ModelError):
+            attempts.append(_attempt(replace(draft, support=support), bounds))
     # A binomial formula is zero beyond its number of trials, which is no support at all.
     fitting = [law for law, flaw in attempts if not flaw and not _vanishes_somewhere(law)]
     if len(fitting) == 1:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symlik.algebra.evaluate import Evaluator, as_list
+from symlik.algebra.forms import mentions
 from symlik.algebra.grid import grid
 from symlik.algebra.law import Law
 from symlik.algebra.region import Point
@@ -15,6 +16,7 @@ from symlik.errors import ModelError
 from symlik.notation.printing import plain
 
 _TOLERANCE = 1e-5
+_SHORTFALL = 0.02
 _PROBES = 12
 
 
@@ -38,7 +40,19 @@ def flaw_at(law: Law, point: Point) -> Flaw | None:
         if not value >= 0 and not (value := Evaluator({**fixed, law.variable: place}, True)(law.density)) >= 0:
             return Flaw({**fixed, law.variable: place}, value=float(value))
     total = grid(law, fixed).total
-    return None if abs(total - 1) < _TOLERANCE else Flaw(fixed, total)
+    return (
+        None
+        if -_SHORTFALL < total - 1 < _TOLERANCE and (total > 1 - _TOLERANCE or _is_lossy(law, fixed))
+        else Flaw(fixed, total)
+    )
+
+
+def _is_lossy(law: Law, point: Point) -> bool:
+    """Whether probability lies beyond the outermost nodes, closer to an end or further out than numbers reach."""
+    weights = grid(law, point).weights
+    return (not law.support.discrete and weights[0] > 1e-9) or (
+        not law.support.values and weights[-1] > 1e-9 and (not law.support.integer or law.support.upper.is_infinite)
+    )
 
 
 def first_flaw(law: Law) -> Flaw | None:
@@ -60,6 +74,13 @@ def not_a_density(law: Law, flaw: Flaw) -> ModelError:
     if law.variable not in law.density.free_symbols:
         remedy += f" It does not mention {law.variable}; if the variable has another name, say so."
     return ModelError(f"The formula {describe(law, flaw)}.", remedy, "not_a_density")
+
+
+def mixing_weights(law: Law) -> list[sp.Expr]:
+    """The brackets, free of the data, that multiply the components of a mixture: 1 − p − q."""
+    sums = [f for f in sp.Mul.make_args(law.density) if f.is_Add and all(mentions(t, [law.variable]) for t in f.args)]
+    factors = (factor for mixture in sums for term in mixture.args for factor in sp.Mul.make_args(term))
+    return [factor for factor in factors if factor.is_Add and not mentions(factor, law.columns)]
 
 
 def needs_of(density: sp.Expr) -> list[sp.Expr]:

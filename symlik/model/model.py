@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -120,6 +121,16 @@ class Model(Displayed):
         cells = ((probability, sp.Eq(stated.variable, value)) for value, probability in stated.table)
         formula = stated.readings[0] if stated.readings else sp.Piecewise(*cells, (0, True))
         return formula.xreplace(self.user_symbols)
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.specification)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model.of, (self.specification, self.source)
 
     def __repr__(self) -> str:
         return f"<Model {self.name or self.density} in {', '.join(map(str, self.parameters))}>"

@@ -1,0 +1,115 @@
+"""Testing claimed estimators against the likelihood itself, on many odd samples."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symlik.algebra.evaluate import Evaluator, as_list
+from symlik.algebra.law import Law
+from symlik.algebra.sampling import Sampling
+from symlik.algebra.trials import Trial
+from symlik.notation.domain import Domain
+from symlik.notation.symbols import Observed
+
+Formulas = Mapping[sp.Symbol, sp.Expr]
+_SLACK = 1e-9
+_DISTANT_RIVALS = 5
+
+
+@dataclass(frozen=True)
+class Standing:
+    heights: tuple[float, ...]
+    """The log-likelihood at the estimates, for each sample; nan where they are undefined or out of range."""
+    beaten: bool
+    below: frozenset[sp.Symbol]
+    """Parameters whose formula falls below their range for some sample."""
+    above: frozenset[sp.Symbol]
+    estimates: tuple[tuple[float, ...], ...]
+
+    @property
+    def tested(self) -> int:
+        return sum(map(math.isfinite, self.heights))
+
+    def loses_to(self, other: "Standing") -> bool:
+        return any(_exceeds(theirs, ours) for ours, theirs in zip(self.heights, other.heights, strict=True))
+
+
+def _exceeds(rival: float, height: float) -> bool:
+    return rival > height + 1e-8 * (1 + abs(height)) or rival > height == -math.inf
+
+
+def standing(sampling: Sampling, formulas: Formulas) -> Standing:
+    """Parameters without a formula stay where each trial has them, so the maximum is over the others."""
+    found = _standing(sampling, formulas, precise=False)
+    # A formula that cancels can lose by rounding alone, but then only narrowly.
+    return found if found is not None else _standing(sampling, formulas, precise=True)  # type: ignore[return-value]
+
+
+def _standing(sampling: Sampling, formulas: Formulas, precise: bool) -> Standing | None:
+    law = sampling.law
+    samples = (*sampling.checks, *sampling.strays)
+    fitted = [sampling.assigned(trial, formulas, precise) for trial in samples]
+    at = Evaluator({name: [trial[name] for trial in fitted] for name in (*law.known, *law.parameters)})
+    gaps = {
+        parameter: [as_list(at(gap), len(fitted)) for gap in _gaps(parameter, law.parameters[parameter])]
+        for parameter in formulas
+    }
+    below, above = (
+        frozenset(p for p in formulas if any(-math.inf < gap < -1e-6 for gap in gaps[p][side])) for side in (0, 1)
+    )
+    usable = [
+        index
+        for index, trial in enumerate(fitted)
+        if all(math.isfinite(trial[p]) and min(side[index] for side in gaps[p]) >= -_SLACK for p in formulas)
+    ]
+    contests = [[fitted[index], *_rivals(sampling, fitted[index], samples[index], index, formulas)] for index in usable]
+    heights, losses = [math.nan] * len(samples), []
+    for index, (height, *rivals) in zip(usable, _log_likelihoods(law, contests), strict=True):
+        heights[index] = height if height < math.inf else math.nan
+        losses += [rival - height for rival in rivals if _exceeds(rival, height)][:1]
+    if losses and len(losses) <= 3 and not precise:
+        return None
+    estimates = tuple(tuple(trial[parameter] for parameter in formulas) for trial in fitted)
+    return Standing(tuple(heights), bool(losses), below, above, estimates)
+
+
+def _gaps(symbol: sp.Symbol, domain: Domain) -> tuple[sp.Expr, sp.Expr]:
+    return (
+        sp.oo if domain.lower.is_infinite else symbol - domain.lower,
+        sp.oo if domain.upper.is_infinite else domain.upper - symbol,
+    )
+
+
+def _rivals(sampling: Sampling, fitted: Trial, trial: Trial, index: int, formulas: Formulas) -> list[Trial]:
+    """Small steps from the estimates, the trial's own values, and values far away."""
+    law = sampling.law
+    rivals = [trial]
+    for parameter in formulas:
+        step = 1.0 if law.parameters[parameter].discrete else (abs(fitted[parameter]) or 1) * 10.0 ** -(2 + index % 3)
+        rivals += [fitted | {parameter: fitted[parameter] + change} for change in (step, -step)]
+    extremes = law.region.extremes
+    distant = (extremes[(_DISTANT_RIVALS * index + k) % len(extremes)] for k in range(_DISTANT_RIVALS))
+    return rivals + [trial | {parameter: point[parameter] for parameter in formulas} for point in distant]
+
+
+def _log_likelihoods(law: Law, contests: list[list[Trial]]) -> list[list[float]]:
+    """From the density, row by row and all at once; -inf outside the model."""
+    entrants = [trial for contest in contests for trial in contest]
+    columns = {column: Observed.of(column) for column in law.columns}
+    sizes = [len(trial[columns[law.variable]]) for trial in entrants]
+    values = {column: [value for trial in entrants for value in trial[key]] for column, key in columns.items()}
+    for name in (*law.known, *law.parameters):
+        values[name] = [value for trial, size in zip(entrants, sizes, strict=True) for value in [trial[name]] * size]
+    at, length = Evaluator(values), sum(sizes)
+    margins = list(law.constraints)
+    for symbol in (*law.parameters, *([law.variable] if law.support.free_symbols else [])):
+        margins += [*_gaps(symbol, law.region.domains[symbol]), *law.region.domains[symbol].conditions]
+    bounds = [as_list(at(margin), length) for margin in margins if margin is not sp.oo]
+    logs, start, heights = as_list(at(law.log_density), length), 0, []
+    for size in sizes:
+        rows = slice(start, start := start + size)
+        heights.append(sum(logs[rows]) if all(min(bound[rows]) >= -_SLACK for bound in bounds) else -math.inf)
+    found = iter(heights)
+    return [[next(found) for _ in contest] for contest in contests]

@@ -1,0 +1,138 @@
+"""A sample from a law: sums over it, the signs of its statistics, and samples to test formulas on."""
+
+import random
+from collections.abc import Iterable, Mapping
+from functools import cached_property, lru_cache
+
+import sympy as sp
+
+from symlik.algebra.evaluate import Evaluator, as_list
+from symlik.algebra.forms import mentions, parts, product, substitute, symbols_in
+from symlik.algebra.law import Law
+from symlik.algebra.region import Signs
+from symlik.algebra.separate import Splitter
+from symlik.algebra.sums import observed, sum_over_sample, total
+from symlik.algebra.trials import Trial, assembled, constants_of, trials
+from symlik.notation.domain import BINARY
+from symlik.notation.symbols import Average, Count, Estimate, Observed, OrderStatistic, Random, Reduction, Total, n
+
+STATISTICS = (Reduction, Count, OrderStatistic, Average)
+_STRAYS = 24
+
+
+@lru_cache(maxsize=256)
+def sampling_of(law: Law, single: bool = False) -> "Sampling":
+    return Sampling(law, single)
+
+
+class Sampling(Signs):
+    """n independent rows or, if `single`, one row under the columns' plain names."""
+
+    def __init__(self, law: Law, single: bool) -> None:
+        super().__init__()
+        self.law, self.single = law, single
+        self.n = sp.S.One if single else n
+        self.hats = {parameter: Estimate.of(parameter) for parameter in law.parameters}
+        self._unmarked = {hat: parameter for parameter, hat in self.hats.items()}
+        self._unmarked[Random.of(law.variable)] = law.variable
+
+    def total(self, row: sp.Expr) -> sp.Expr:
+        return row if self.single else sum_over_sample(row, self.law)
+
+    def times_n(self, row: sp.Expr) -> sp.Expr:
+        """The total of an expression that varies, if at all, only with the covariates."""
+        return self.total(row) if mentions(row, self.law.covariates) else product(self.n, row)
+
+    def reduced(self, kind: type[Reduction], row: sp.Expr) -> sp.Expr:
+        return row if self.single else kind(observed(row, self.law))
+
+    def hatted(self, expr: sp.Basic) -> sp.Basic:
+        return substitute(expr, self.hats)
+
+    @cached_property
+    def group(self) -> sp.Symbol | None:
+        """The covariate that parts the sample into two groups, if that is the whole design."""
+        covariates = self.law.covariates
+        only = next(iter(covariates)) if len(covariates) == 1 and not self.single else None
+        return only if only and covariates[only].values == BINARY.values else None
+
+    def opened(self, row: sp.Expr, moving: Iterable[sp.Symbol]) -> sp.Expr:
+        """The total, with these parameters taken out of the sums wherever they can be."""
+        if self.single:
+            return row
+        splitter, group = Splitter(self.law, moving), self.group
+        if group is None:
+            return sp.Add(*(product(c, total(factor, self.law)) for factor, c in splitter.split(row).items()))
+        return sp.Add(
+            *(
+                product(c, Total(observed(member * factor, self.law)))
+                for member, value in zip((1 - group, group), BINARY.values, strict=True)
+                for factor, c in splitter.split(substitute(row, {group: value})).items()
+            )
+        )
+
+    @cached_property
+    def checks(self) -> list[Trial]:
+        """Two samples from the model, of different sizes."""
+        sizes = [self._size(1), self._size(3)]
+        drawn = [trials(self.law, index + 1, size)[index] for index, size in enumerate(sizes)]
+        if self.law.support.values and len(self.law.columns) == 1 and not self.single:
+            # An empty cell would put the estimate on the edge, where little can be checked.
+            for trial in drawn:
+                column = Observed.of(self.law.variable)
+                trial[column] = [*trial[column], *map(float, self.law.support.values)]
+        return list(map(self._completed, drawn))
+
+    @cached_property
+    def strays(self) -> list[Trial]:
+        """Samples that are possible but need not be typical: lopsided, clustered or far out."""
+        law, rng = self.law, random.Random(0)
+        pool = [point for index, point in enumerate(law.region.extremes) if index % 4 < 3]
+        fixed_rows = all(law.region.domains[column].free_symbols <= set(law.columns) for column in law.columns)
+        found = []
+        for index, point in enumerate(pool[:_STRAYS]):
+            constants, size = constants_of(law, point), self._size(index % 3)
+            drawn = min(size * (1, 1, 2, 5)[index // 2 % 4], max(size, 16))
+            if fixed_rows:
+                rows = rng.choices(pool[index % 3 :: 3] if size < 10 else pool, k=drawn)
+            else:
+                rows = [law.region.draw(rng, constants, reach=0.5) for _ in range(min(drawn, size + 3))]
+            rows.sort(key=lambda row: row[law.variable], reverse=index % 2 == 0)
+            found.append(self._completed(assembled(law, constants, rows[:size])))
+        return found
+
+    def _size(self, extra: int) -> int:
+        return 1 if self.single else len(self.law.parameters) + 2 + extra
+
+    def _completed(self, trial: Trial) -> Trial:
+        return trial | {marked: trial[plain] for marked, plain in self._unmarked.items()}
+
+    def sign(self, expr: sp.Expr) -> int | None:
+        if symbols_in(expr) <= self.law.region.domains.keys():
+            return self.law.region.sign(expr)
+        return super().sign(expr)
+
+    @cached_property
+    def _at_each_stray(self) -> list[Evaluator]:
+        return [Evaluator(stray) for stray in self.strays]
+
+    @cached_property
+    def _at_all_strays(self) -> Evaluator:
+        names = (*self.law.region.domains, *self._unmarked, n)
+        return Evaluator({name: [at(name) for at in self._at_each_stray] for name in names})
+
+    def witnessed(self, expr: sp.Expr) -> list[float]:
+        everywhere = self._at_all_strays
+        for statistic in parts(expr, STATISTICS):
+            if statistic not in everywhere.known:
+                everywhere.known[statistic] = [at(statistic) for at in self._at_each_stray]
+        return as_list(everywhere(expr), _STRAYS)
+
+    def assigned(self, trial: Trial, formulas: Mapping[sp.Symbol, sp.Expr], precise: bool = False) -> Trial:
+        """The trial with parameters set, one after another, to the values of formulas."""
+        at = Evaluator({key: value for key, value in trial.items() if key not in formulas}, precise)
+        moved = dict(trial)
+        for parameter, formula in formulas.items():
+            at.known[parameter] = at.known[self.hats[parameter]] = value = at(formula)
+            moved[parameter] = moved[self.hats[parameter]] = float(value)
+        return moved

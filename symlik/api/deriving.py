@@ -1,0 +1,24 @@
+"""`derive`."""
+
+from numbers import Integral
+
+from symlik.derivation.censoring import censored as with_censoring
+from symlik.derivation.derivation import Derivation
+from symlik.derivation.recipe import work
+from symlik.derivation.settle import settle
+from symlik.errors import SymlikError
+from symlik.model.files import ModelLike, resolve
+
+
+def derive(model: ModelLike, *, n: int | None = None, censored: bool = False, recipe: str = "full") -> Derivation:
+    """Carry out the maximum-likelihood recipe, for a sample of symbolic size unless `n` is given.
+
+    With `censored`, each row is either an event or a right-censored time. `recipe` orders the steps: "stages" leads
+    to the expected information, "fisher" to the observed, and "full" to both.
+    """
+    if n is not None and (not isinstance(n, Integral) or n < 1):
+        raise SymlikError(f"The sample size cannot be {n!r}.", "Give a whole number from 1 up.", "bad_sample_size")
+    resolved = resolve(model)
+    law = with_censoring(settle(resolved)) if censored else settle(resolved)
+    working = work(law) if n is None else work(law, int(n))
+    return Derivation(resolved, working, working.steps(recipe))

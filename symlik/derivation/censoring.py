@@ -1,0 +1,28 @@
+"""Right-censoring: a row contributes its density if its event was seen, and its survival probability if not."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import sympy as sp
+
+from symlik.algebra.integrals.survival import survival
+from symlik.algebra.law import Law
+from symlik.derivation import quantities
+from symlik.derivation.checking import attempt
+from symlik.errors import ModelError
+
+
+@lru_cache(maxsize=256)
+def censored(law: Law) -> Law:
+    if law.support.free_symbols & law.parameters.keys():
+        cause = "Censoring is not derived where the support moves with a parameter."
+        raise ModelError(cause, "Give that parameter as known.", "censored_endpoint")
+    tail = attempt(survival, law)
+    if tail is None:
+        cause = "The survival function of this model has no closed form, so the censored likelihood has none."
+        raise ModelError(cause, "`fit` can still maximise it numerically.", "no_survival_function")
+    event = quantities.fresh(law, "delta", "d", "c")
+    density = sp.Mul(
+        sp.Pow(law.density, event, evaluate=False), sp.Pow(tail, 1 - event, evaluate=False), evaluate=False
+    )
+    return replace(law, density=density, event=event, uncensored=(law.density, tail))

@@ -1,0 +1,122 @@
+"""Nothing is shown until it has been tested at numbers, and no stage may run without end."""
+
+import logging
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import ParamSpec, TypeVar
+
+import sympy as sp
+
+from symlik.algebra.evaluate import Evaluator, UnevaluableError, evaluate, evaluate_list
+from symlik.algebra.forms import size
+from symlik.algebra.law import Law
+from symlik.algebra.limit import within
+from symlik.algebra.trials import Trial
+from symlik.derivation.chain import Chain, Link, Reason, Step
+from symlik.notation.printing import strict
+from symlik.notation.symbols import Filled, Observed
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Truth = Callable[[Trial], float]
+STAGE_SECONDS = 8.0
+_log = logging.getLogger(__name__)
+
+
+class RefutedError(ArithmeticError):
+    """A result failed its numeric test."""
+
+
+@dataclass(frozen=True)
+class LeftOpen(Step):
+    """A stage that reached the work limit, or whose result could not be confirmed."""
+
+    template = "left_open"
+    stage: str
+
+
+def attempt(
+    stage: Callable[Arguments, Result], *arguments: Arguments.args, **keywords: Arguments.kwargs
+) -> Result | None:
+    try:
+        return within(STAGE_SECONDS, stage, *arguments, **keywords)
+    except (ArithmeticError, UnevaluableError, RecursionError, NotImplementedError, sp.PolynomialError):
+        _log.debug("%s is left open", stage, exc_info=True)
+        return None
+
+
+def because(value: sp.Basic, code: str | None = None, *operands: sp.Basic) -> Link:
+    return Link(value, Reason(code, operands) if code else None)
+
+
+def require(expr: sp.Expr, truth: Truth, trials: Iterable[Trial], tolerance: float = 1e-5) -> None:
+    """Compare with numbers from an independent route."""
+    pairs = [(evaluate(expr, trial), truth(trial)) for trial in trials]
+    pairs = [(ours, true) for ours, true in pairs if math.isfinite(true)]
+    if not pairs or not all(abs(ours - true) <= tolerance * (1 + abs(true)) for ours, true in pairs):
+        raise RefutedError(expr, pairs)
+
+
+def require_equal(exprs: Sequence[sp.Expr], trials: Iterable[Trial]) -> None:
+    compared = len(exprs) < 2
+    for trial in () if compared else trials:
+        for precise in (False, True):
+            first, *others = map(Evaluator(trial, precise), exprs)
+            if not abs(first) < math.inf or all(
+                abs(value - first) <= 1e-9 * (abs(first) + precise) for value in others
+            ):
+                compared |= abs(first) < math.inf
+                break
+        else:
+            raise RefutedError(exprs, first, others)
+    if not compared:
+        raise RefutedError(exprs)
+
+
+def chain(left: sp.Basic, links: Iterable[Link | None], trials: Sequence[Trial]) -> Chain:
+    """The links, shown to be equal, without any that repeats the line before."""
+    kept = without_repeats(links)
+    require_equal([link.value for link in kept], trials)
+    return Chain(left, kept)
+
+
+def without_repeats(links: Iterable[Link | None]) -> tuple[Link, ...]:
+    kept: list[Link] = []
+    for link in filter(None, links):
+        if not kept or not _look_alike(kept[-1].value, link.value):
+            kept.append(link)
+        elif kept[-1].reason is None:
+            kept[-1] = replace(kept[-1], reason=link.reason if len(kept) > 1 else None)
+    return tuple(kept)
+
+
+def _look_alike(first: sp.Basic, second: sp.Basic) -> bool:
+    if isinstance(first, Filled) and len(first.args[1]) == 1 and first.args[0] == first.args[1][0][0]:
+        first = first.args[1][0][1]
+    return first == second or (size(first) == size(second) and first.has(sp.Add) and _same_text(first, second))
+
+
+def _same_text(first: sp.Basic, second: sp.Basic) -> bool:
+    return not (first.has(Filled) or second.has(Filled)) and strict(first) == strict(second)
+
+
+def log_likelihood_at(law: Law, trial: Trial) -> float:
+    """From the density as it was written, sharing nothing with the algebra."""
+    rows = {column: trial[Observed.of(column)] for column in law.columns}
+    densities = evaluate_list(law.density, trial | rows, len(rows[law.variable]))
+    return sum(math.log(density) if density > 0 else math.nan for density in densities)
+
+
+def slope_of(height: Truth, parameter: sp.Symbol) -> Truth:
+    """A five-point difference."""
+
+    def slope(trial: Trial) -> float:
+        def across(step: float) -> float:
+            ahead, behind = (height(trial | {parameter: trial[parameter] + s}) for s in (step, -step))
+            return (ahead - behind) / (2 * step)
+
+        step = 1e-5 * (abs(trial[parameter]) or 1)
+        return (4 * across(step) - across(2 * step)) / 3
+
+    return slope

@@ -1,0 +1,168 @@
+"""What `derive` returns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from symlik.algebra.forms import substitute
+from symlik.derivation.chain import Step
+from symlik.derivation.checking import LeftOpen
+from symlik.derivation.estimation import estimation
+from symlik.derivation.public import ByName, Translation
+from symlik.derivation.recipe import Working
+from symlik.derivation.results import Entries, Role
+from symlik.display import Displayed
+from symlik.errors import ModelError
+from symlik.model.model import Model
+from symlik.notation.printing import strict
+from symlik.notation.symbols import OrderStatistic, Primed, n
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Derivation(Displayed):
+    """The recipe carried out. None, or nan in a matrix, marks what has no closed form or does not apply."""
+
+    model: Model
+    working: Working
+    steps: tuple[Step, ...]
+
+    @cached_property
+    def _public(self) -> Translation:
+        return Translation(self.model.user_symbols, self.working.size)
+
+    @property
+    def n(self) -> sp.Expr:
+        return self._public.n
+
+    @property
+    def sample(self) -> sp.Expr:
+        """The observations, `sample[1]` to `sample[n]`; for a single observation, the variable itself."""
+        return self.model.variable if self.working.size == 1 else self._public.column(self.working.law.variable)
+
+    def hat(self, parameter: sp.Symbol | str) -> sp.Symbol:
+        """The symbol for a parameter's estimate."""
+        if sp.Symbol(str(parameter)) not in self.working.law.parameters:
+            remedy = f"It has {', '.join(map(str, self.model.parameters))}."
+            raise ModelError(f"The model has no parameter {parameter}.", remedy, "unknown_name")
+        return self._public.hat(sp.Symbol(str(parameter)))
+
+    @property
+    def regular(self) -> bool:
+        return all(role is Role.REGULAR for role in self.working.roles.values())
+
+    @property
+    def identifiable(self) -> bool:
+        return self.working.estimates.identifiable
+
+    @property
+    def log_density(self) -> sp.Expr:
+        return self._public(self.working.law.log_density)
+
+    @property
+    def log_likelihood(self) -> sp.Expr:
+        return self._public(self.working.log_likelihood)
+
+    @property
+    def sufficient(self) -> tuple[sp.Expr, ...] | None:
+        statistics = self._statistics
+        return statistics and tuple(map(self._public, statistics))
+
+    @property
+    def score(self) -> ByName[sp.Expr | None]:
+        return self._by_name(self.working.score)
+
+    @property
+    def mle(self) -> ByName[sp.Expr | None]:
+        """A formula mentions `hat(other)` only where that estimate has no closed form."""
+        written: dict[sp.Symbol, sp.Expr] = {}
+        for parameter, formula in self.working.estimates.formulas.items():
+            written[parameter] = self._public(formula).xreplace({self.hat(p): value for p, value in written.items()})
+        return ByName({own: written.get(sp.Symbol(own.name)) for own in self.model.parameters})
+
+    @property
+    def mle_range(self) -> ByName[tuple[sp.Expr, ...]]:
+        """For each estimate that need not be unique, the ends of the interval of maximisers."""
+        own, ranges = self.model.user_symbols, self.working.estimates.ranges
+        return ByName({own[parameter]: tuple(map(self._public, ends)) for parameter, ends in ranges.items()})
+
+    @property
+    def information(self) -> sp.ImmutableMatrix | None:
+        return self._matrix(self.working.information)
+
+    @property
+    def total_information(self) -> sp.ImmutableMatrix | None:
+        return self._matrix(self.working.total_information)
+
+    @property
+    def observed_information(self) -> sp.ImmutableMatrix | None:
+        return self._matrix(self.working.observed_information)
+
+    @property
+    def variance(self) -> ByName[sp.Expr | None]:
+        return self._by_name(self.working.variance)
+
+    @property
+    def standard_error(self) -> ByName[sp.Expr | None]:
+        return self._by_name(self.working.standard_error)
+
+    @property
+    def _statistics(self) -> tuple[sp.Expr, ...] | None:
+        return (self.working.law.variable,) if self.working.size == 1 else self.working.sufficient
+
+    def _by_name(self, values: Mapping[sp.Symbol, sp.Expr | None]) -> ByName[sp.Expr | None]:
+        own = self.model.user_symbols
+        return ByName({own[parameter]: self._public(value) for parameter, value in values.items()})
+
+    def _matrix(self, entries: Entries) -> sp.ImmutableMatrix | None:
+        if all(entry is None for row in entries for entry in row):
+            return None
+        return sp.ImmutableMatrix(
+            [[sp.nan if entry is None else self._public(entry) for entry in row] for row in entries]
+        )
+
+    def _strict(self, expr: sp.Expr | None) -> str | None:
+        if expr is None or expr.has(Primed):
+            return None
+        return strict(substitute(expr, {n: self.n}) if self.working.size else expr)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every result as a formula in the strict notation."""
+        working, law, text = self.working, self.working.law, self._strict
+        choice = estimation(working.sampling).choice
+
+        def by_name(value: Callable[[sp.Symbol], sp.Expr | None]) -> dict[str, str | None]:
+            return {parameter.name: text(value(parameter)) for parameter in law.parameters}
+
+        def matrix(entries: Entries) -> list[list[str | None]]:
+            return [list(map(text, row)) for row in entries]
+
+        formulas = {p: formula for p, formula in working.estimates.formulas.items() if not formula.has(OrderStatistic)}
+        return {
+            "name": law.name,
+            "variable": law.variable.name,
+            "support": strict(law.support),
+            "parameters": {parameter.name: strict(domain) for parameter, domain in law.parameters.items()},
+            "assumed": [assumption.symbol.name for assumption in law.assumptions if assumption.domain],
+            "renamed": {a.renamed_from.name: a.symbol.name for a in law.assumptions if a.renamed_from},
+            "regular": self.regular,
+            "identifiable": self.identifiable,
+            "log_density": text(law.log_density),
+            "log_likelihood": text(working.log_likelihood),
+            "sufficient": self._statistics and list(map(text, self._statistics)),
+            "score": by_name(working.score.get),
+            "mle": by_name(formulas.get),
+            "mle_range": {p.name: list(map(text, ends)) for p, ends in working.estimates.ranges.items()},
+            "mle_only_in_range": [p.name for p in choice.limits] if choice and not choice.clamped else [],
+            "information": matrix(working.information),
+            "total_information": matrix(working.total_information),
+            "observed_information": matrix(working.observed_information),
+            "variance": by_name(working.variance.get),
+            "standard_error": by_name(working.standard_error.get),
+            "left_open": [step.stage for step in self.steps if isinstance(step, LeftOpen)],
+        }
+
+    def __repr__(self) -> str:
+        return f"<Derivation for {self.model!r}>"

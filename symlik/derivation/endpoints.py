@@ -1,0 +1,124 @@
+"""Parameters that move the support: the data bound them, and the likelihood rises towards a bound."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.forms import call, mentions, product, substitute
+from symlik.algebra.isolate import isolate
+from symlik.algebra.law import Law
+from symlik.algebra.sampling import Sampling
+from symlik.algebra.separate import pulled
+from symlik.algebra.tidy import tidy
+from symlik.derivation.results import Role
+from symlik.derivation.roles import roles
+from symlik.derivation.score import row_derivative
+from symlik.notation.symbols import Largest, Smallest
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """What the data allow of one moving quantity: a parameter, or an end of the support that holds several."""
+
+    subject: sp.Expr
+    lower: sp.Expr | None
+    upper: sp.Expr | None
+    row_slope: sp.Expr
+    direction: int | None
+    """The sign of the log-likelihood's slope throughout, if it has one."""
+
+    @property
+    def best(self) -> sp.Expr | None:
+        if self.direction == 0 and self.lower is not None and self.upper is not None:
+            return product(sp.S.Half, self.lower + self.upper)
+        return {1: self.upper, -1: self.lower}.get(self.direction or 0)
+
+
+@dataclass(frozen=True)
+class Endpoints:
+    bounds: tuple[Bounds, ...]
+    """Empty where the conditions on the data cannot be solved for the parameters."""
+    formulas: dict[sp.Symbol, sp.Expr]
+
+
+def margins(law: Law) -> list[sp.Expr]:
+    """What is positive inside the support, where that involves a parameter."""
+    x, support = law.variable, law.support
+    return [m for m in (x - support.lower, support.upper - x, *support.conditions) if mentions(m, law.parameters)]
+
+
+def endpoints(sampling: Sampling) -> Endpoints:
+    law = sampling.law
+    moving = [parameter for parameter, role in roles(law).items() if role is Role.ENDPOINT]
+    if any(sum(mentions(margin, [parameter]) for parameter in moving) > 1 for margin in margins(law)):
+        return _by_ends(sampling, moving)
+    found = [_bounds(sampling, parameter) for parameter in moving]
+    bounds = tuple(filter(None, found)) if all(found) else ()
+    return Endpoints(bounds, {bound.subject: bound.best for bound in bounds if bound.best is not None})
+
+
+def _bounds(sampling: Sampling, parameter: sp.Symbol) -> Bounds | None:
+    law = sampling.law
+    sides: dict[int, list[sp.Expr]] = {1: [], -1: []}
+    for margin in (margin for margin in margins(law) if mentions(margin, [parameter])):
+        side, limits = law.region.sign(derivative(margin, parameter)), isolate(margin, sp.S.Zero, parameter)
+        if not side or not limits:
+            return None
+        sides[side].append(limits[0])
+    lower, upper = (_extreme(sampling, sides[side], side) if sides[side] else None for side in (1, -1))
+    if law.parameters[parameter].integer:
+        lower, upper = _rounded(lower, sp.ceiling, law), _rounded(upper, sp.floor, law)
+    slope = row_derivative(law, parameter)
+    return Bounds(parameter, lower, upper, slope, law.region.sign(slope))
+
+
+def _rounded(bound: sp.Expr | None, rounding: type, law: Law) -> sp.Expr | None:
+    if bound is None:
+        return None
+    whole = law.support.integer and all(term.as_coeff_Mul()[0].is_Integer for term in sp.Add.make_args(bound))
+    return bound if whole and not bound.has(sp.Pow) else call(rounding, bound)
+
+
+def _extreme(sampling: Sampling, rows: list[sp.Expr], side: int) -> sp.Expr:
+    """The largest (side 1) or smallest of these expressions over the sample."""
+    law = sampling.law
+    if len(rows) == 2 and not mentions(centre := tidy((rows[0] + rows[1]) / 2, law.region), law.columns):
+        scale, offset = pulled(tidy(rows[0] - centre, law.region), law.columns)
+        scale = scale * (law.region.sign(scale) or sp.sign(scale))
+        return centre + product(side * scale, sampling.reduced(Largest, call(sp.Abs, offset)))
+    if len(rows) > 1:
+        return (sp.Max if side > 0 else sp.Min)(*(_extreme(sampling, [row], side) for row in rows), evaluate=False)
+    (row,) = rows
+    changing = [argument for argument in row.args if mentions(argument, law.columns)]
+    if len(changing) == 1 and not mentions(row, law.covariates):
+        # A monotone function comes outside: the largest x/2 is half the largest x.
+        trend = law.region.sign(derivative(row, law.variable))
+        if trend and not row.has(sp.Abs):
+            return substitute(row, {law.variable: _extreme(sampling, [law.variable], side * trend)})
+    return sampling.reduced(Largest if side > 0 else Smallest, row)
+
+
+def _by_ends(sampling: Sampling, moving: list[sp.Symbol]) -> Endpoints:
+    """Two parameters that share the two ends, as in (μ − δ, μ + δ): the ends themselves serve as parameters."""
+    law, support = sampling.law, sampling.law.support
+    if len(moving) != 2 or len(margins(law)) != 2 or support.conditions or law.covariates or support.discrete:
+        return Endpoints((), {})
+    low, high = sp.Dummy("low"), sp.Dummy("high")
+    first, second = moving if mentions(support.lower, moving[:1]) else moving[::-1]
+    solved = isolate(support.lower, low, first)[:1]
+    later = solved and isolate(substitute(support.upper, {first: solved[0]}), high, second)[:1]
+    if not later:
+        return Endpoints((), {})
+    inverse = {second: later[0], first: substitute(solved[0], {second: later[0]})}
+    ends = {low: support.lower, high: support.upper}
+    extremes = {low: sampling.reduced(Smallest, law.variable), high: sampling.reduced(Largest, law.variable)}
+    bounds = []
+    for end, subject in ends.items():
+        through = sp.Add(*(product(row_derivative(law, p), derivative(inverse[p], end)) for p in moving))
+        slope = tidy(substitute(through, ends), law.region)
+        limits = (None, extremes[end]) if end is low else (extremes[end], None)
+        bounds.append(Bounds(subject, *limits, slope, law.region.sign(slope)))
+    if any(bound.best is None for bound in bounds):
+        return Endpoints(tuple(bounds), {})
+    return Endpoints(tuple(bounds), {p: tidy(substitute(inverse[p], extremes), sampling) for p in moving})

@@ -1,0 +1,84 @@
+"""What the score equations say about the sums in them: the same system gives E[T] and, at the MLE, ΣT."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sympy as sp
+
+from symlik.algebra.forms import mentions, product
+from symlik.algebra.law import Law
+from symlik.algebra.linear import determined
+from symlik.algebra.separate import Linear, Splitter, separate
+from symlik.algebra.sums import row_terms
+from symlik.derivation.score import pairs, regular_parameters, row_derivative
+
+Groups = list[tuple[sp.Expr, Linear]]
+"""A row expression as terms, each a coefficient times a linear combination of row factors."""
+
+
+@dataclass(frozen=True)
+class Identities:
+    law: Law
+    rows: tuple[sp.Symbol, ...]
+    opened: bool
+    """Whether brackets such as (x − μ)² had to be multiplied out for the equations to say enough."""
+    values: dict[sp.Expr, Linear]
+    """Row factors whose expectation, or whose sum at the maximum, is that of a combination of the constant ones."""
+
+    def groups(self, row: sp.Expr) -> Groups:
+        return _groups(row, self.law, self.rows, self.opened)
+
+    def unsettled(self, row: sp.Expr) -> list[sp.Expr]:
+        return [factor for factor in _random_factors(self.groups(row), self.law) if factor not in self.values]
+
+
+def _groups(row: sp.Expr, law: Law, rows: tuple[sp.Symbol, ...], opened: bool) -> Groups:
+    if not opened:
+        return row_terms(row, law, rows)
+    return [(c, {factor: sp.S.One}) for factor, c in Splitter(law, law.parameters, rows).split(row).items()]
+
+
+def _random_factors(groups: Groups, law: Law) -> list[sp.Expr]:
+    factors = (factor for _, combination in groups for factor in combination)
+    return [factor for factor in dict.fromkeys(factors) if mentions(factor, [law.variable, law.event])]
+
+
+def recombined(groups: Groups, value_of: "dict[sp.Expr, sp.Expr]") -> sp.Expr:
+    """The expression again, with these stand-ins for its row factors."""
+    return sp.Add(
+        *(
+            product(
+                coefficient, sp.Add(*(product(c, value_of.get(factor, factor)) for factor, c in combination.items()))
+            )
+            for coefficient, combination in groups
+        )
+    )
+
+
+@lru_cache(maxsize=256)
+def is_separable(law: Law) -> bool:
+    return not mentions(separate(law.log_density, law).remainder, [law.variable, law.event])
+
+
+@lru_cache(maxsize=256)
+def identities(law: Law, rows: tuple[sp.Symbol, ...]) -> Identities:
+    """`rows` are the names that vary: the variable alone for an expectation, every column for a sum."""
+    as_written = _solved(law, rows, opened=False)
+    seconds = [row_derivative(law, *pair) for pair in pairs(law)]
+    if not any(map(as_written.unsettled, seconds)) or not is_separable(law):
+        return as_written
+    opened = _solved(law, rows, opened=True)
+    return as_written if any(map(opened.unsettled, seconds)) else opened
+
+
+def _solved(law: Law, rows: tuple[sp.Symbol, ...], opened: bool) -> Identities:
+    scores = [_groups(row_derivative(law, parameter), law, rows, opened) for parameter in regular_parameters(law)]
+    equations = []
+    for groups in scores:
+        equation: Linear = {}
+        for coefficient, combination in groups:
+            for factor, c in combination.items():
+                equation[factor] = equation.get(factor, sp.S.Zero) + product(coefficient, c)
+        equations.append(equation)
+    unknowns = _random_factors([group for groups in scores for group in groups], law)
+    return Identities(law, rows, opened, determined(equations, unknowns, law.region))

@@ -1,0 +1,56 @@
+"""Parameters at which the density has a corner: the slope counts the observations on either side."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symlik.algebra.breaks import switches
+from symlik.algebra.evaluate import evaluate
+from symlik.algebra.forms import call, mentions, parts, substitute
+from symlik.algebra.isolate import isolate
+from symlik.algebra.sampling import Sampling
+from symlik.algebra.sums import observed
+from symlik.algebra.tidy import tidy
+from symlik.derivation.score import row_derivative
+from symlik.notation.symbols import Indicator, Median, OrderStatistic, n
+
+
+@dataclass(frozen=True)
+class Corner:
+    parameter: sp.Symbol
+    place: sp.Expr
+    """The value of the parameter at which a row has its corner."""
+    slope_above: sp.Expr
+    """What a row adds to the slope while its corner lies above the parameter."""
+    slope_below: sp.Expr
+    rank: sp.Expr
+    """How many of the rows lie below the maximum."""
+    formula: sp.Expr
+    ends: tuple[sp.Expr, sp.Expr] | None
+
+
+def corner(sampling: Sampling, parameter: sp.Symbol) -> Corner | None:
+    """None unless every row pulls with the same two strengths, so that the maximum is a sample quantile."""
+    law, region = sampling.law, sampling.law.region
+    kinks = [switch for switch in switches(law.density) if mentions(switch, [parameter])]
+    places = {tidy(root, region) for kink in kinks for root in isolate(kink, sp.S.Zero, parameter)[:1]}
+    if len(places) != 1 or mentions(place := places.pop(), law.parameters):
+        return None
+    slope, slopes = row_derivative(law, parameter), []
+    for side in (1, -1):
+        point = next((p for p in region.extremes if side * evaluate(place - parameter, p) > 0), None)
+        if point is None:
+            return None
+        steps = [step for step in parts(slope, (sp.sign, sp.Heaviside, Indicator)) if mentions(step, [parameter])]
+        slopes.append(tidy(substitute(slope, {step: sp.Integer(int(evaluate(step, point))) for step in steps}), region))
+    above, below = slopes
+    if mentions(sp.Tuple(above, below), law.columns) or (region.sign(above), region.sign(below)) != (1, -1):
+        return None
+    share = tidy(above / (above - below), region)
+    if mentions(share, law.parameters):
+        return None
+    if sampling.single:
+        return Corner(parameter, place, above, below, share, place, None)
+    term = observed(place, law)
+    ends = OrderStatistic(term, call(sp.ceiling, n * share)), OrderStatistic(term, call(sp.floor, n * share) + 1)
+    return Corner(parameter, term, above, below, n * share, Median(term) if share == sp.S.Half else ends[0], ends)

@@ -1,0 +1,76 @@
+"""First and second derivatives of the log-likelihood, for one row and for the sample."""
+
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import combinations_with_replacement
+
+import sympy as sp
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.evaluate import evaluate
+from symlik.algebra.forms import mentions, product, size, substitute
+from symlik.algebra.law import Law
+from symlik.algebra.sampling import Sampling
+from symlik.algebra.separate import pulled
+from symlik.algebra.tidy import tidy
+from symlik.derivation import quantities
+from symlik.derivation.chain import Chain, Link, Step
+from symlik.derivation.checking import log_likelihood_at, require, slope_of
+from symlik.derivation.likelihood import kernel
+from symlik.derivation.results import Role
+from symlik.derivation.roles import roles
+from symlik.notation.symbols import Random
+
+Pair = tuple[sp.Symbol, sp.Symbol]
+
+
+@dataclass(frozen=True)
+class Score(Step):
+    template = "score"
+    chains: tuple[Chain, ...]
+    parameters: tuple[sp.Symbol, ...]
+
+
+def regular_parameters(law: Law) -> tuple[sp.Symbol, ...]:
+    return tuple(parameter for parameter, role in roles(law).items() if role is Role.REGULAR)
+
+
+def pairs(law: Law) -> list[Pair]:
+    return list(combinations_with_replacement(regular_parameters(law), 2))
+
+
+@lru_cache(maxsize=4096)
+def row_derivative(law: Law, *by: sp.Symbol) -> sp.Expr:
+    """Of one row's log-density, with like terms collected."""
+    raw = derivative(row_derivative(law, *by[:-1]) if by[:-1] else kernel(law), by[-1])
+    coefficients: dict[sp.Expr, sp.Expr] = {}
+    for term in sp.Add.make_args(raw):
+        coefficient, factor = pulled(term, law.columns)
+        coefficients[factor] = coefficients.get(factor, sp.S.Zero) + coefficient
+    return sp.Add(*(product(_collected(coefficient, law), factor) for factor, coefficient in coefficients.items()))
+
+
+def _collected(coefficient: sp.Expr, law: Law) -> sp.Expr:
+    if size(coefficient) < 5:
+        return coefficient
+    tidied = tidy(coefficient, law.region)
+    return tidied if size(tidied) < size(coefficient) - 2 else coefficient
+
+
+def as_random(row: sp.Expr, law: Law) -> sp.Expr:
+    return substitute(row, {law.variable: Random.of(law.variable)})
+
+
+@lru_cache(maxsize=4096)
+def sample_derivative(sampling: Sampling, *by: sp.Symbol) -> sp.Expr:
+    """Of the log-likelihood, tested against differences of the derivative before it."""
+    law = sampling.law
+    found = sampling.total(row_derivative(law, *by))
+    before = partial(evaluate, sample_derivative(sampling, *by[:-1])) if by[:-1] else partial(log_likelihood_at, law)
+    if mentions(law.density, by[-1:]):
+        require(found, slope_of(before, by[-1]), sampling.checks)
+    return found
+
+
+def score_chain(sampling: Sampling, *by: sp.Symbol) -> Chain:
+    return Chain(quantities.slope(sampling.law, *by), (Link(sample_derivative(sampling, *by)),))

@@ -1,0 +1,163 @@
+"""The factorisation, and the minimal sufficient statistic."""
+
+import random
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+
+import sympy as sp
+
+from symlik.algebra.evaluate import Evaluator, as_list, evaluate
+from symlik.algebra.forms import call, is_negated, mentions, parts, product, size
+from symlik.algebra.law import Law
+from symlik.algebra.linear import dependencies
+from symlik.algebra.polish import polish
+from symlik.algebra.sampling import Sampling, sampling_of
+from symlik.algebra.separate import Separation, pulled, separate
+from symlik.algebra.sums import total
+from symlik.algebra.trials import constants_of
+from symlik.derivation.chain import Step
+from symlik.derivation.checking import RefutedError, log_likelihood_at, require
+from symlik.derivation.endpoints import endpoints, margins
+from symlik.derivation.likelihood import exponentiated
+from symlik.notation.symbols import Largest, Smallest
+
+
+@dataclass(frozen=True)
+class Sufficiency(Step):
+    template = "sufficiency"
+    statistics: tuple[sp.Expr, ...] | None
+    g: sp.Expr | None
+    h: sp.Expr | None
+    obstacle: sp.Expr | None
+    """Where there are no statistics: the terms of ℓ in which data and parameters cannot be parted."""
+    extremes: bool
+
+    @property
+    def statistic(self) -> sp.Basic:
+        statistics = self.statistics or ()
+        return statistics[0] if len(statistics) == 1 else sp.Tuple(*statistics)
+
+
+@lru_cache(maxsize=256)
+def _separation(law: Law) -> Separation:
+    return separate(law.log_density, law)
+
+
+def _obstacle(law: Law) -> sp.Expr:
+    random_columns = [column for column in law.columns if column not in law.covariates]
+    return sp.Add(*(term for term in sp.Add.make_args(_separation(law).remainder) if mentions(term, random_columns)))
+
+
+@lru_cache(maxsize=256)
+def minimal_statistics(law: Law) -> tuple[sp.Expr, ...] | None:
+    """None where there is none of fixed size."""
+    if _obstacle(law) != 0:
+        return None
+    sampling = sampling_of(law)
+    extremes = _extremes(sampling)
+    if extremes is None:
+        return None
+    return (*extremes, *(polish(sampling.total(row), sampling) for row in _natural_statistics(law)))
+
+
+def _extremes(sampling: Sampling) -> list[sp.Expr] | None:
+    law = sampling.law
+    if not margins(law):
+        return []
+    limits = sp.Tuple(*(end for b in endpoints(sampling).bounds for end in (b.lower, b.upper) if end is not None))
+    if found := parts(limits, (Smallest, Largest)):
+        return sorted(found, key=lambda statistic: isinstance(statistic, Largest))
+    if law.support.conditions or mentions(sp.Tuple(*margins(law)), law.covariates):
+        return None
+    ends = ((Smallest, law.support.lower), (Largest, law.support.upper))
+    return [sampling.reduced(kind, law.variable) for kind, end in ends if mentions(end, law.parameters)]
+
+
+def _natural_statistics(law: Law) -> list[sp.Expr]:
+    """As few functions of a row as will do: Σ c(θ)·T(x) reduced on both sides, modulo constants."""
+    by_coefficient: dict[sp.Expr, sp.Expr] = {}
+    factors = []
+    for coefficient, factor in _separation(law).pairs:
+        if mentions(factor, [law.variable, law.event]):
+            factors.append(factor)
+            for term in sp.Add.make_args(coefficient):
+                constant, moving = pulled(term, law.parameters)
+                by_coefficient[moving] = by_coefficient.get(moving, sp.S.Zero) + product(constant, factor)
+    grouped = sorted((_bare(row, law) for row in _merge_dependent(law, by_coefficient) if row != 0), key=size)
+    simple = _independent(law, sorted(factors, key=size))
+    needed = _independent(law, grouped)
+    return simple if len(simple) == len(needed) else needed
+
+
+def _bare(row: sp.Expr, law: Law) -> sp.Expr:
+    row = pulled(row, law.columns)[1]
+    row = row.primitive()[1] if row.is_Add else row
+    return -row if all(map(is_negated, sp.Add.make_args(row))) else row
+
+
+def _merge_dependent(law: Law, by_coefficient: dict[sp.Expr, sp.Expr]) -> list[sp.Expr]:
+    """Where c₃ = c₁ + 2c₂ + constant, its statistic joins those of c₁ and c₂."""
+    rows = list(by_coefficient.values())
+    if len(rows) < 2:
+        return rows
+    rng, known = random.Random(0), {name: law.region.points(1)[0][name] for name in law.known}
+    points = [law.region.draw(rng, known, reach=0.6) for _ in range(len(rows) + 6)]
+    at = Evaluator({name: [point[name] for point in points] for name in (*law.known, *law.parameters)})
+    vectors = [[1.0] * len(points), *(as_list(at(coefficient), len(points)) for coefficient in by_coefficient)]
+    for index, weights in enumerate(dependencies(vectors, 1e-11)[1:]):
+        exact = {k - 1: Fraction(weight).limit_denominator(100) for k, weight in (weights or {}).items() if k}
+        # Many smooth functions look dependent in floats; a true dependence has simple weights.
+        if weights is not None and all(abs(weights[k + 1] - weight) < 1e-8 for k, weight in exact.items()):
+            for k, weight in exact.items():
+                rows[k] += sp.Rational(weight.numerator, weight.denominator) * rows[index]
+            rows[index] = sp.S.Zero
+    return rows
+
+
+def _independent(law: Law, rows: list[sp.Expr]) -> list[sp.Expr]:
+    """Those that are not combinations of earlier ones and of functions of the covariates alone."""
+    point, rng = law.region.points(1)[0], random.Random(0)
+    constants = constants_of(law, point)
+    if law.support.values and len(law.columns) == 1:
+        firsts = [{law.variable: float(value)} for value in law.support.values]
+        seconds = [firsts[0]] * len(firsts)
+    else:
+        firsts = [law.region.draw(rng, constants, reach=0.5) for _ in range(3 * len(rows) + 14)]
+        designs = ({name: first[name] for name in (*constants, *law.covariates)} for first in firsts)
+        seconds = (
+            [law.region.draw(rng, design, reach=0.5) for design in designs]
+            if law.covariates
+            else firsts[1:] + firsts[:1]
+        )
+    one, other = (
+        Evaluator(constants | {c: [row[c] for row in side] for c in law.columns}) for side in (firsts, seconds)
+    )
+    changes = [
+        [a - b for a, b in zip(*(as_list(at(row), len(firsts)) for at in (one, other)), strict=True)] for row in rows
+    ]
+    changes = [[change if abs(change) > 1e-12 else 0.0 for change in vector] for vector in changes]
+    return [row for row, weights in zip(rows, dependencies(changes), strict=True) if weights is None]
+
+
+def sufficiency(sampling: Sampling) -> Sufficiency:
+    law = sampling.law
+    statistics = minimal_statistics(law)
+    if statistics is None:
+        return Sufficiency(None, None, None, sampling.total(_obstacle(law)) or None, False)
+    separation = _separation(law)
+    by_term: dict[sp.Expr, sp.Expr] = {}
+    for coefficient, factor in separation.pairs:
+        for term in sp.Add.make_args(coefficient):
+            constant, moving = pulled(term, law.parameters)
+            by_term[moving] = by_term.get(moving, sp.S.Zero) + product(constant, total(factor, law))
+    terms = [
+        product(moving, polish(statistic, sampling) if statistic.is_Add else statistic)
+        for moving, statistic in by_term.items()
+    ]
+    g = exponentiated([*terms, sampling.total(separation.remainder)])
+    h = exponentiated([sampling.total(term) for term in sp.Add.make_args(separation.base)])
+    require(call(sp.log, g * h), lambda trial: log_likelihood_at(law, trial), sampling.checks, 1e-8)
+    if not all(abs(evaluate(statistic, sampling.checks[0])) < float("inf") for statistic in statistics):
+        raise RefutedError(statistics)
+    return Sufficiency(statistics, g, h, None, bool(margins(law)))
