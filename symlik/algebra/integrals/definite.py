@@ -49,7 +49,7 @@ def bessel_integral(shape: Shape, span: Span) -> sp.Expr | None:
 
 
 def circular_integral(shape: Shape, span: Span) -> sp.Expr | None:
-    """∫ R(u)/√(1 − u²) over (−1, 1), the integral of R(cos z) round half a circle; or ∫ R(u)/√(u(1 − u)) over (0, 1)."""
+    """∫ R(u)/√(1 − u²) over (−1, 1), which is R(cos z) round half a circle; or ∫ R(u)/√(u(1 − u)) over (0, 1)."""
     if span.ends not in ((-1, 1), (0, 1)) or shape.logs or shape.depth or set(shape.rates) - {1}:
         return None
     rest = shape.times(ONE_MINUS, sp.S.Half).times(ONE_PLUS if span.lower else VARIABLE, sp.S.Half)

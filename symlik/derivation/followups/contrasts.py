@@ -1,6 +1,7 @@
 """The likelihood-ratio, Wald and score statistics as formulas, each tested against its definition at numbers."""
 
 from collections.abc import Mapping
+from functools import partial
 from math import isclose
 
 import sympy as sp
@@ -15,15 +16,17 @@ from symlik.algebra.linear import inverse
 from symlik.algebra.polish import means
 from symlik.algebra.region import Signs
 from symlik.algebra.sampling import STATISTICS, Sampling
-from symlik.algebra.trials import Trial
+from symlik.algebra.trials import Trial, trials
 from symlik.derivation.checking import Truth, log_likelihood_at, require
 from symlik.derivation.followups.covariance import Covariance, quadratic_form
+from symlik.derivation.followups.estimates import in_data
 from symlik.derivation.likelihood import kernel
 from symlik.derivation.recipe import Working
 from symlik.derivation.score import row_derivative
-from symlik.notation.symbols import Alternative, Hypothesised
+from symlik.notation.symbols import Alternative, Count, Decorated, Estimate, Hypothesised, n
 
 Formulas = Mapping[sp.Symbol, sp.Expr]
+_SAMPLE_SIZE = 24
 
 
 class _Marked(Signs):
@@ -41,15 +44,13 @@ class _Marked(Signs):
 class _Maximum:
     """A formula in the parameters, spelled at a maximum: in the data alone, or with the estimates named."""
 
-    def __init__(self, names: Formulas, formulas: Formulas) -> None:
+    def __init__(self, names: Formulas, formulas: Formulas, mark: type[Decorated]) -> None:
         self.names = names
-        self.formulas = {names[parameter]: formula for parameter, formula in formulas.items()}
+        self.formulas = {mark.of(parameter): formula for parameter, formula in formulas.items()}
+        self._in_data = partial(in_data, formulas=formulas, mark=mark)
 
     def in_data(self, expr: sp.Expr) -> sp.Expr:
-        expr = substitute(expr, self.names)
-        for name, formula in reversed(self.formulas.items()):
-            expr = substitute(expr, {name: formula})
-        return expr
+        return self._in_data(substitute(expr, self.names))
 
     def named(self, expr: sp.Expr) -> sp.Expr:
         return substitute(substitute(expr, self.names), {k: v for k, v in self.formulas.items() if v.is_Symbol})
@@ -71,12 +72,14 @@ class Contrasts:
     def __init__(self, working: Working, null: Formulas, nuisance: Formulas, values: Formulas) -> None:
         self.null, self.sampling, self.law = null, working.sampling, working.law
         self.signs = _Marked(working.sampling)
-        self.free = _Maximum(self.sampling.hats, working.estimates.formulas)
-        self.tied = _Maximum(under(null, working.law), nuisance)
-        self.checks = [self._completed(trial, values) for trial in self.sampling.checks]
+        self.free = _Maximum(self.sampling.hats, working.estimates.formulas, Estimate)
+        self.tied = _Maximum(under(null, working.law), nuisance, Alternative)
+        # In a small sample an estimate is often on the edge of its range, where the statistics are infinite.
+        samples = trials(self.law, 2, 1 if self.sampling.single else _SAMPLE_SIZE)
+        self.checks = [self._completed(trial, values) for trial in samples]
 
     def _completed(self, trial: Trial, values: Formulas) -> Trial:
-        trial = trial | {Alternative.of(parameter): trial[parameter] for parameter in self.law.parameters}
+        trial = trial | {mark.of(p): trial[p] for p in self.law.parameters for mark in (Estimate, Alternative)}
         for name, formula in (*values.items(), *self.free.formulas.items(), *self.tied.formulas.items()):
             trial[name] = evaluate(formula, trial)
         return trial
@@ -85,7 +88,10 @@ class Contrasts:
         return trial | {parameter: evaluate(name, trial) for parameter, name in maximum.names.items()}
 
     def _best(self, spellings: list[sp.Expr], truth: Truth) -> sp.Expr:
-        plain = (substitute(spelling, means(spelling)) for spelling in spellings)
+        plain = [substitute(spelling, means(spelling)) for spelling in spellings]
+        counts = sorted(parts(plain[0], Count), key=sp.default_sort_key)
+        if len(counts) == len(self.law.support.values) > 0:
+            plain += [substitute(plain[0], {count: n + count - sp.Add(*counts)}) for count in (counts[0], counts[-1])]
         best = shortest(*(tidy_special(spelling, self.signs) for spelling in dict.fromkeys(plain)))
         require(best, truth, self.checks, 1e-7)
         return best
@@ -123,7 +129,11 @@ class Contrasts:
         scores = [dict(zip(tested, spelling, strict=True)) for spelling in dict.fromkeys(totals)]
         forms = [quadratic_form(score, matrix, score) for score in scores]
         named = [self.tied.named(form) for form in forms]
-        spellings = [*(self.free.without_sums(form, self.checks[0]) for form in named), *named, *map(self.tied.in_data, forms)]
+        spellings = [
+            *(self.free.without_sums(form, self.checks[0]) for form in named),
+            *named,
+            *map(self.tied.in_data, forms),
+        ]
         return self._best(spellings, lambda trial: evaluate(forms[-1], self._at(self.tied, trial)))
 
 

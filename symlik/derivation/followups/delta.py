@@ -9,7 +9,7 @@ import sympy as sp
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.evaluate import evaluate
-from symlik.algebra.forms import held, mentions, parts, product, shortest, size, substitute, swap
+from symlik.algebra.forms import held, mentions, parts, product, shortest, size, swap
 from symlik.algebra.integrals.roots import square_root
 from symlik.algebra.integrals.special import tidy_special
 from symlik.algebra.polish import polish
@@ -19,6 +19,7 @@ from symlik.derivation.chain import Chain, Link, Reason, Step
 from symlik.derivation.checking import attempt, require, require_equal, slope_of, without_repeats
 from symlik.derivation.followups.covariance import covariance, is_regular_in, quadratic_form
 from symlik.derivation.followups.definitions import Target
+from symlik.derivation.followups.estimates import in_data
 from symlik.derivation.followups.population import meeting, provisos
 from symlik.derivation.followups.targets import target
 from symlik.derivation.moment_steps import MomentWorking, moment_working
@@ -82,9 +83,8 @@ def _invariance(working: Working, named: Target) -> Invariance:
 
 def _estimate(working: Working, symbol: sp.Symbol, function: sp.Expr) -> Chain:
     sampling = working.sampling
-    links = [Link(filled := sampling.hatted(function))]
-    for parameter, formula in reversed(working.estimates.formulas.items()):
-        filled = substitute(filled, {Estimate.of(parameter): formula})
+    links = [Link(sampling.hatted(function))]
+    filled = in_data(links[0].value, working.estimates.formulas)
     short = polish(shortest(filled, tidy_special(filled, sampling)), sampling)
     if size(short) <= size(links[0].value) + 10:
         links.append(Link(short))
@@ -134,5 +134,6 @@ def _standard_error(working: Working, symbol: sp.Symbol, variance: Chain) -> Cha
     if len(variance.links) < 2:
         return None
     sampling = working.sampling
-    root = shortest(sp.sqrt(variance.result, evaluate=False), square_root(variance.result, sampling))
+    root, plain = square_root(variance.result, sampling), sp.sqrt(variance.result, evaluate=False)
+    root = root if size(root) <= size(plain) + 2 else plain
     return Chain(Quantity("SE", Estimate.of(symbol)), (Link(swap(root, sampling.hats)),))

@@ -13,6 +13,7 @@ from symlik.algebra.tidy import tidy
 from symlik.derivation import quantities
 from symlik.derivation.chain import Chain, Link, Step
 from symlik.derivation.checking import attempt, because, without_repeats
+from symlik.derivation.followups.estimates import in_data
 from symlik.derivation.followups.linear import LinearForm, as_totals, linear_form
 from symlik.derivation.followups.population import Spread, meeting, provisos, spread
 from symlik.derivation.followups.statistics import Statistic, distribution_of
@@ -61,37 +62,35 @@ def exact_for(working: Working, parameter: sp.Symbol) -> ExactMoments | None:
     return attempt(_of_linear, working, parameter) or attempt(_of_statistic, working, parameter)
 
 
-def as_random(expr: sp.Expr, law: Law) -> sp.Expr:
+def _as_random(expr: sp.Expr, law: Law) -> sp.Expr:
     x = law.variable
     return swap(
         as_totals(expr, law) if not law.covariates else expr, {Observed.of(x): RandomObserved.of(x), x: Random.of(x)}
     )
 
 
-def explicit(working: Working, parameter: sp.Symbol) -> sp.Expr | None:
+def _explicit(working: Working, parameter: sp.Symbol) -> sp.Expr | None:
     """The estimate in terms of the data alone."""
-    formula = working.estimates.formulas.get(parameter)
-    for other, value in reversed(working.estimates.formulas.items() if formula is not None else []):
-        formula = substitute(formula, {Estimate.of(other): value})
-    return None if formula is None or parts(formula, Estimate) else formula
+    formula = in_data(Estimate.of(parameter), working.estimates.formulas)
+    return None if parts(formula, Estimate) else formula
 
 
 def _facts(term: sp.Expr, row: Spread, law: Law) -> tuple[Chain, ...]:
     mean = Chain(expected(term, law), (Link(row.mean),))
-    variance = Quantity("Var", as_random(term, law))
+    variance = Quantity("Var", _as_random(term, law))
     return (mean,) if row.variance is None else (mean, Chain(variance, (Link(row.variance),)))
 
 
 def _of_one_row(working: Working, parameter: sp.Symbol) -> ExactMoments | None:
-    law, formula = working.law, explicit(working, parameter)
+    law, formula = working.law, _explicit(working, parameter)
     if formula is None or (row := spread(formula, law)) is None:
         return None
     variance = None if row.variance is None else [Link(row.variance)]
-    return _assembled(working, parameter, as_random(formula, law), [Link(row.mean)], variance, row, law)
+    return _assembled(working, parameter, _as_random(formula, law), [Link(row.mean)], variance, row, law)
 
 
 def _of_linear(working: Working, parameter: sp.Symbol) -> ExactMoments | None:
-    law, formula = working.law, explicit(working, parameter)
+    law, formula = working.law, _explicit(working, parameter)
     if formula is None or (form := linear_form(formula, working.sampling)) is None:
         return None
     facts = _facts(form.response, form.row, law)
@@ -136,7 +135,7 @@ def _of_statistic(working: Working, parameter: sp.Symbol) -> ExactMoments | None
     step = _assembled(working, parameter, estimator, mean, variance, row, statistic.law)
     return replace(
         step,
-        statistic=replace(statistic, formula=as_random(statistic.formula, law), term=as_random(statistic.term, law)),
+        statistic=replace(statistic, formula=_as_random(statistic.formula, law), term=_as_random(statistic.term, law)),
     )
 
 

@@ -41,7 +41,9 @@ class NullTests(Step):
 
     @property
     def restricted(self) -> list[Chain]:
-        return [Chain(Alternative.of(p), (Link(formula),)) for p, formula in self.nuisance.items() if formula is not None]
+        return [
+            Chain(Alternative.of(p), (Link(formula),)) for p, formula in self.nuisance.items() if formula is not None
+        ]
 
     @property
     def degrees(self) -> int:

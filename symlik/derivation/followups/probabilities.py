@@ -1,6 +1,5 @@
 """The probability of an event such as X > 2, as a function of the parameters."""
 
-
 import sympy as sp
 
 from symlik.algebra.forms import substitute
