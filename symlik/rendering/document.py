@@ -101,7 +101,8 @@ class Document:
     title: str = ""
     author: str = ""
     course: str = ""
-    paper: Literal["a4", "letter"] = "a4"
+    paper: str = "a4"
+    """a4 or letter."""
 
     @property
     def contents(self) -> list[Heading]:

@@ -32,11 +32,11 @@ def handout(
     for number, part in enumerate(parts, 1):
         wording = Wording(part.law.names.declared, templates)
         if len(parts) > 1:
-            blocks.append(Heading(wording.phrase(Reason("part_title", (part.law.name, number))), 0, str(number)))  # type: ignore[arg-type]
+            blocks.append(Heading(wording.phrase(Reason("part_title", (part.law.name, number))), 0, str(number)))
         worded = [wording.blocks(f"steps/{step.template}", step=step, law=part.law) for step in part.steps]
         blocks += _titled(worded) if purpose == "handout" else _asked(worded, answered=purpose == "solutions")
     name = parts[0].law.name if len(parts) == 1 else None
-    worded_title = Wording((), templates).phrase(Reason(f"{purpose}_title", (title, name)))  # type: ignore[arg-type]
+    worded_title = Wording((), templates).phrase(Reason(f"{purpose}_title", (title, name)))
     return Document(tuple(blocks), TEXT(worded_title))
 
 

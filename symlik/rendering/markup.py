@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import dropwhile, groupby
 
 from symlik.notation.printing import boxes
 from symlik.notation.printing.boxes import Box, Infix, items, row
@@ -138,6 +138,7 @@ def _typeset(wording: str) -> str:
 
 
 def _paragraphs(run: list[Inline]) -> list[Block]:
+    run = list(dropwhile(lambda part: isinstance(part, str) and not part.strip(), run))
     if run and isinstance(run[0], str):
         run[0] = run[0].lstrip()
     if run and isinstance(run[-1], str):
@@ -153,11 +154,15 @@ def _displayed_if_large(piece: Value) -> Value:
 
 
 def as_display(box: Box) -> Display:
-    parts = items(box)
+    parts, stop = items(box), ""
+    if len(parts) > 1 and isinstance(last := parts[-1], boxes.Sign | Infix) and last.text in ".,;":
+        parts, stop = parts[:-1], last.text
     place = next((at for at, part in enumerate(parts) if isinstance(part, Infix) and part.text in _RELATIONS), None)
     if place is None or not isinstance(relation := parts[place], Infix):
-        return Display((Equation(None, None, box),))
-    return Display((Equation(row(*parts[:place]) if place else None, relation.text, row(*parts[place + 1 :])),))
+        return Display((Equation(None, None, row(*parts), (), stop),))
+    return Display(
+        (Equation(row(*parts[:place]) if place else None, relation.text, row(*parts[place + 1 :]), (), stop),)
+    )
 
 
 def flattened(display: Display) -> Box:

@@ -2,7 +2,6 @@
 
 import html
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -124,15 +123,6 @@ def _ems(content: Inlines) -> float:
 
 def typeset_page(room: float) -> Page:
     return Page(room, width, _ems, small=0.84)
-
-
-def columns(text: str) -> int:
-    """On a terminal, where colours and combining marks take no room."""
-    return sum(not unicodedata.combining(sign) for sign in re.sub(r"\x1b\[[0-9;]*m", "", text))
-
-
-def text_page(room: int) -> Page:
-    return Page(room, lambda box: columns(plain_of(box)), lambda content: columns(TEXT(content)))
 
 
 def as_formula(content: Inlines) -> Box:

@@ -72,7 +72,7 @@ def _row(parts: list[str]) -> str:
 def _sign(text: str) -> str:
     if text == "|":
         return 'class("normal", \\|)'
-    return f"\\{text}" if text.isascii() and not text[0].isalnum() else _NAMED.get(text, text)
+    return f"\\{text}" if (text.isascii() and not text[0].isalnum()) or text in "⌊⌋⌈⌉" else _NAMED.get(text, text)
 
 
 def _attached(base: str, below: Box | None, above: Box | None) -> str:

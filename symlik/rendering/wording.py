@@ -125,6 +125,12 @@ def _factor(expr: sp.Expr) -> Box:
     return boxes.bracketed(box) if boxes.is_sum(box) or boxes.is_open(box) else box
 
 
+def _equations(pairs: Iterable[tuple[Any, Any]]) -> list[Box]:
+    layout = _current.get().layout
+    sides = ((left, right if isinstance(right, sp.Basic) else rounded(right)) for left, right in pairs)
+    return [boxes.row(layout(left), boxes.Infix("="), layout(right)) for left, right in sides]
+
+
 def _closed(ends: tuple[nodes.Numeral, nodes.Numeral]) -> Box:
     """An interval that holds its ends, unless they are infinite."""
     low, high = ("inf" in end.digits for end in ends)
@@ -147,6 +153,7 @@ def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
         rounded=rounded,
         to_match=to_match,
         closed=_closed,
+        equations=_equations,
         hat=nodes.Estimate.of,
         random=nodes.Random.of,
         observed=nodes.Observed.of,

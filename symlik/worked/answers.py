@@ -39,7 +39,7 @@ class Answers:
         for text in self.functions or self._usual_function():
             for step in followups.invariance(self.working, text):
                 yield step
-                yield self.fit and _in_numbers().function(self.fit, step, self.level)
+                yield _in_numbers().function(self.fit, step, self.level) if self.fit else None
 
     def _usual_function(self) -> tuple[str, ...]:
         """The first of the functions that courses ask about which has a closed form and is not a parameter itself."""
@@ -61,12 +61,12 @@ class Answers:
     def moments(self) -> Steps:
         for step in followups.method_of_moments(self.working):
             yield step
-            yield self.fit and _in_numbers().moments(self.fit, step.formulas)
+            yield _in_numbers().moments(self.fit, step.formulas) if self.fit else None
 
     def tests(self) -> Steps:
         for step in followups.null_tests(self.working, self.null) if self.null else ():
             yield step
-            yield self.fit and _in_numbers().tests(self.fit, step)
+            yield _in_numbers().tests(self.fit, step) if self.fit else None
 
     def simulation(self) -> Steps:
         from symlik.worked.simulation import simulation

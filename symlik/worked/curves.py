@@ -13,7 +13,7 @@ from symlik.notation.symbols import Estimate, Quantity
 from symlik.numeric.intervals import Interval
 from symlik.numeric.result import Fit
 from symlik.worked.estimates import Comparison, comparison, limits
-from symlik.worked.figures import Axis, Figure, Mark, Panel
+from symlik.worked.figures import Axis, Figure, Mark, Panel, Shape
 from symlik.worked.substitution import Numbers
 
 _POINTS = 90
@@ -75,7 +75,7 @@ def _panels(fits: Mapping[Any, Fit], symbol: sp.Symbol, level: float, name: str)
     for series, (label, fit) in enumerate(fits.items()):
         places = _places(fit, symbol, across, windows[series])
         heights = fit.profile(symbol, places) - fit.summit.value
-        shape = "points" if integer and len(places) < _POINTS / 2 else "line"
+        shape: Shape = "points" if integer and len(places) < _POINTS / 2 else "line"
         # Outside the model the curve plunges off the bottom of the picture.
         heights = np.nan_to_num(heights, nan=-np.inf).clip(min=-np.inf if shape == "points" else 4 * floor)
         marks.append(Mark.through(shape, places, heights, label, series))
@@ -143,7 +143,7 @@ def _places(fit: Fit, symbol: sp.Symbol, across: Axis, window: tuple[float, floa
     estimate, domain = float(fit.estimate[symbol]), fit.law.parameters[symbol]
     if domain.values:
         return np.array([value for value in map(float, domain.values) if across.low <= value <= across.high])
-    wider = np.linspace(across.low, across.high, _POINTS // 3) if window != (across.low, across.high) else []
+    wider: Any = np.linspace(across.low, across.high, _POINTS // 3) if window != (across.low, across.high) else []
     places = np.r_[np.linspace(*window, _POINTS), wider, estimate + np.ptp(window) * np.array([-1e-6, 0, 1e-6])]
     places = np.unique(places.round() if domain.integer else places)
     return places[(places >= across.low) & (places <= across.high)]

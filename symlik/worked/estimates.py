@@ -39,9 +39,8 @@ class WorkedEstimates(Step):
     n: float
     values: tuple[Numeral, ...]
     """The observations, if they are few and stand alone."""
-    given: tuple[tuple[sp.Basic, Numeral], ...]
-    """The summary as it was written, or else the statistics that the formulas need."""
-    summarised: bool
+    summary: tuple[tuple[sp.Basic, Numeral], ...]
+    statistics: tuple[tuple[sp.Basic, Numeral], ...]
     censored: float
     numerical: tuple[sp.Symbol, ...]
     searched: tuple[Chain, ...]
@@ -109,8 +108,8 @@ def estimates(working: Working, numbers: Numbers) -> WorkedEstimates:
     return WorkedEstimates(
         n=fit.n,
         values=_values(fit),
-        given=_given([*formulas.values()], numbers),
-        summarised=isinstance(sample, Summary),
+        statistics=_statistics([*formulas.values()], numbers),
+        summary=tuple((part, rounded(float(value), 12)) for part, value in getattr(sample, "given", {}).items()),
         censored=0
         if flags is None
         else round(float(np.sum(flags * (1 if sample.weights is None else sample.weights)))),  # type: ignore[union-attr]
@@ -130,13 +129,12 @@ def _values(fit: Fit) -> tuple[Numeral, ...]:
     return tuple(rounded(float(value), 12) for value in np.asarray(sample.x))
 
 
-def _given(formulas: list[sp.Expr], numbers: Numbers) -> tuple[tuple[sp.Basic, Numeral], ...]:
-    sample = numbers.fit.sample
-    if isinstance(sample, Summary):
-        return tuple((statistic, rounded(float(value), 12)) for statistic, value in sample.given.items())
-    parts = dict.fromkeys(part for formula in formulas for part in units(formula))
-    needed = [*numbers.constants, *(part for part in parts if part != nodes.n and not part.has(Estimate))]
-    values = {part: numbers.value(part) for part in needed}
+def _statistics(formulas: list[sp.Expr], numbers: Numbers) -> tuple[tuple[sp.Basic, Numeral], ...]:
+    """What the formulas need beyond any summary. A mean that is itself an estimate is worked out from its total."""
+    shown = [nodes.Total(nodes.Observed.of(f.base)) if isinstance(f, nodes.Average) else f for f in formulas]
+    parts = dict.fromkeys((*numbers.constants, *(part for formula in shown for part in units(formula))))
+    stated = getattr(numbers.fit.sample, "given", ())
+    values = {part: numbers.value(part) for part in parts if part not in (nodes.n, *stated) and not part.has(Estimate)}
     return tuple((part, rounded(value)) for part, value in values.items() if value is not None)
 
 

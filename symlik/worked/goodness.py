@@ -155,13 +155,12 @@ def _regression(law: Law, sample: Sample, point: Point) -> Goodness | None:
     centres = np.array([one.quantile(0.5) if continuous else (one.nodes * one.masses).sum() for one in fitted])
     centre = Reason("plot_fitted_median" if continuous else "plot_fitted_mean")
     if len(law.covariates) == 1:
+        (covariate,) = law.covariates
         marks = (
             Mark.through("points", design[:, 0], values, Reason("plot_data")),
             Mark.through("line", distinct[:, 0], centres, centre, 1),
         )
-        panels = [
-            Panel(marks, *law.covariates, law.variable, Axis.around(design[:, 0]), Axis.around([*values, *centres]))
-        ]
+        panels = [Panel(marks, covariate, law.variable, Axis.around(design[:, 0]), Axis.around([*values, *centres]))]
     else:
         panels = [_against_the_diagonal(centres[index.ravel()], values, centre, law.variable)]
     if continuous and sample.weights is None:

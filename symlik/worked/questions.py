@@ -94,7 +94,9 @@ def moments(fit: Fit, formulas: Mapping[sp.Symbol, sp.Expr]) -> WorkedMoments | 
     chains = tuple(numbers.worked(Alternative.of(symbol), formulas[symbol], value) for symbol, value in found.items())
     same = all(numbers.agrees(formula, fit.estimate[symbol]) for symbol, formula in formulas.items())
     impossible = not same and fit.restricted(found)[0] == -math.inf
-    return WorkedMoments(chains, tuple((symbol, shown_estimate(fit, symbol)) for symbol in found), same, impossible)
+    return WorkedMoments(
+        chains, tuple((Estimate.of(symbol), shown_estimate(fit, symbol)) for symbol in found), same, impossible
+    )
 
 
 def tests(fit: Fit, step: NullTests) -> WorkedTests | None:
@@ -107,7 +109,8 @@ def tests(fit: Fit, step: NullTests) -> WorkedTests | None:
     if height == -math.inf:
         return WorkedTests(step.degrees, (), (), impossible=True)
     others = {symbol: float(point[symbol]) for symbol in fit.law.parameters if symbol not in held}
-    numbers = Numbers(fit, {Alternative.of(symbol): value for symbol, value in others.items()})
+    letters = {letter: float(value) for letter, value in step.values.items()}
+    numbers = Numbers(fit, letters | {Alternative.of(symbol): value for symbol, value in others.items()})
     numeric = {
         "likelihood_ratio": 2 * (fit.summit.value - height),
         "wald": _wald(fit, held),
@@ -115,13 +118,16 @@ def tests(fit: Fit, step: NullTests) -> WorkedTests | None:
     }
     found = []
     for name, fallback in numeric.items():
-        formula = step.statistics.get(name)
+        formula = step.chains[name].result if name in step.chains else None
+        formula = step.statistics[name] if formula is None or formula.has(Quantity) else formula
         value = None if formula is None or fallback is None else numbers.value(formula)
         if (value := fallback if value is None else value) is not None:
             value = max(value, 0.0)
             chain = numbers.worked(step.names[name], formula, value)
             found.append(Test(name, Chain(chain.left, chain.links[-2:]), float(chdtrc(len(held), value))))
-    return WorkedTests(len(held), tuple((symbol, rounded(value)) for symbol, value in others.items()), tuple(found))
+    return WorkedTests(
+        len(held), tuple((Alternative.of(symbol), rounded(value)) for symbol, value in others.items()), tuple(found)
+    )
 
 
 def _wald(fit: Fit, held: Mapping[sp.Symbol, float]) -> float | None:

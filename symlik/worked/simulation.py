@@ -56,7 +56,7 @@ class Simulation(Step):
 
 
 def simulation(working: Working, fit: Fit | None, seed: int, drawn: bool = True) -> Simulation | None:
-    """At round values near an interior fit, or at ordinary ones. Covariates and censoring would need a design to draw from."""
+    """At round values near the fit, or at ordinary ones. Covariates and censoring would need a design."""
     law = working.law
     if law.covariates or law.event or not working.estimates.identifiable:
         return None

@@ -34,7 +34,7 @@ def plain_of(box: Box) -> str:
         case boxes.Root(body):
             return "√" + plain_of(body if isinstance(body, boxes.Sign | boxes.Accent) else boxes.Fenced(body))
         case boxes.Accent(base, mark):
-            return plain_of(base) + _MARKS[mark]
+            return plain_of(base) + (f"_{mark}" if isinstance(base, boxes.Word) else _MARKS[mark])
         case boxes.Grid(rows, True):
             return "{" + "; ".join(" ".join(map(plain_of, cells)) for cells in rows) + "}"
         case boxes.Grid(rows):
@@ -55,7 +55,7 @@ def _row(parts: tuple[Box, ...]) -> str:
 
 def _parted(left: Box, written: str, right: Box) -> bool:
     """Whether two neighbours would run together without a space."""
-    if isinstance(right, boxes.Gap) or right in (boxes.Sign("/"), boxes.Sign("!")):
+    if isinstance(right, boxes.Gap) or right in map(boxes.Sign, "/!.,;:"):
         return False
     if left in (boxes.MINUS, boxes.Sign("/")) or isinstance(left, boxes.Fence):
         return False
@@ -73,7 +73,8 @@ def _script(box: Box | None, mark: str, small: Mapping[str, str]) -> str:
     if box is None:
         return ""
     text = plain_of(box)
-    if all(sign in small for sign in text.replace(" ", "")):
-        return "".join(small[sign] for sign in text.replace(" ", ""))
+    tight = text.replace(" ", "")
+    if all(sign in small or sign == "," for sign in tight):
+        return "".join(small.get(sign, sign) for sign in tight)
     single = isinstance(box, boxes.Sign | boxes.Word | boxes.Accent | boxes.Fenced)
     return mark + (text if single else f"({text})")

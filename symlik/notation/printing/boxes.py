@@ -186,6 +186,12 @@ def bracketed(box: Box) -> Box:
     return Fenced(box, *"[]") if crowded and is_sum(box) else Fenced(box)
 
 
+def _is_factor(box: Box) -> bool:
+    if isinstance(box, Infix):
+        return box.text in "×⋅"
+    return box not in (MINUS, Gap(True), *map(Sign, ".,;:")) and not (isinstance(box, Word) and box.role == "prose")
+
+
 def _is_differential(box: Box) -> bool:
     return items(box)[0] == Sign("∂")
 
@@ -203,7 +209,7 @@ def slashed(box: Box) -> Box:
                 bottom if is_unit(bottom) or _is_differential(bottom) else Fenced(bottom),
             )
             before, after = parts[place - 1 : place] if place else (), parts[place + 1 : place + 2]
-            if any(not isinstance(other, Infix) or other.text in "×⋅" for other in (*before, *after) if other != MINUS):
+            if any(map(_is_factor, (*before, *after))):
                 part = Fenced(part)
         elif isinstance(part, Fenced):
             part = Fenced(slashed(part.body), part.left, part.right)

@@ -53,8 +53,9 @@ def broken(box: Box, room: float, measure: Measure, signed: bool = True) -> list
     """
     if measure(box) <= room:
         return [box]
-    if isinstance(box, Grid) and not box.cases:
-        return _entry_by_entry(box, room, measure)
+    matrices = [part for part in items(box) if isinstance(part, Grid) and not part.cases]
+    if matrices and measure(widest := max(matrices, key=measure)) > room * _SLACK:
+        return _entry_by_entry(box, widest, room, measure)
     pieces = list(_pieces(box, 0, room * _SLACK, measure))
     lines: list[Box] = []
     while pieces:
@@ -131,23 +132,24 @@ def _opened(box: Box, depth: int, room: float, measure: Measure) -> list[_Piece]
     return [_Piece(box, None)]
 
 
-def _entry_by_entry(matrix: Grid, room: float, measure: Measure) -> list[Box]:
+def _entry_by_entry(box: Box, matrix: Grid, room: float, measure: Measure) -> list[Box]:
+    """The formula with a name in place of the matrix, and then the entries one below another."""
+
+    def name(first: object, second: object) -> Box:
+        return Script(Sign("a"), row(Sign(str(first)), Infix(","), Sign(str(second))))
+
     symmetric = matrix.rows == tuple(zip(*matrix.rows, strict=True))
-    entries = [
-        (Script(Sign("a"), row(Sign(str(j + 1)), Infix(","), Sign(str(k + 1)))), entry)
-        for j, cells in enumerate(matrix.rows)
-        for k, entry in enumerate(cells)
+    entries = {
+        name(j, k): entry
+        for j, cells in enumerate(matrix.rows, 1)
+        for k, entry in enumerate(cells, 1)
         if k >= j or not symmetric
-    ]
-    filled = [(name, entry) for name, entry in entries if entry != Sign("0")]
-    wording = (
-        ", symmetric" * symmetric + ", zero except for"
-        if len(filled) < len(entries)
-        else ", symmetric" * symmetric + ", with"
-    )
-    lines = [row(Fenced(Script(Sign("a"), row(Sign("j"), Infix(","), Sign("k")))), Word(wording, "prose"))]
-    for name, entry in filled:
-        label = row(name, Infix("="))
-        first, *rest = broken(entry, room - measure(label), measure)
-        lines += [row(label, first), *(row(Gap(True), Gap(True), line) for line in rest)]
+    }
+    wording = ", symmetric" * symmetric + (", zero except for" if Sign("0") in entries.values() else ", with")
+    named = [Fenced(name("j", "k")) if part is matrix else part for part in items(box)]
+    lines = broken(row(*named, Word(wording, "prose")), room, measure)
+    for label, entry in entries.items():
+        first, *rest = broken(entry, room - measure(row(label, Infix("="), Gap(True))), measure)
+        if entry != Sign("0"):
+            lines += [row(label, Infix("="), first), *(row(Gap(True), Gap(True), line) for line in rest)]
     return lines

@@ -171,8 +171,8 @@ def _expectation(expectation: nodes.Expectation, layout: Layout) -> Box:
 
 
 def _quantity_name(name: str) -> Box:
-    if name in ("I_obs", "I_hat"):
-        return Accent(Sign("I"), "hat")
+    if name.endswith(("_obs", "_hat")):
+        return Accent(letter(name[:-4]), "hat")
     stem = name.rstrip("'")
     primes = [Sign(_PRIMES[len(name) - len(stem)])] if stem != name else []
     base, _, below = stem.partition("_")

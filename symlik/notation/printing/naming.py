@@ -6,12 +6,13 @@ from collections.abc import Collection
 import sympy as sp
 
 from symlik.notation import symbols as nodes
-from symlik.notation.printing.boxes import MINUS, Accent, Box, Infix, Mark, Row, Script, Sign, Word, row
+from symlik.notation.printing.boxes import COMMA, MINUS, Accent, Box, Infix, Mark, Row, Script, Sign, Word, row
 from symlik.notation.printing.glyphs import COMMANDS, GREEK
 
 _SUBSCRIPTED = re.compile(r"([^\W\d_]+)(?:_\{?(\w+)\}?|(\d+))")
 _SPELLINGS = GREEK | {"lamda": "λ", "ell": "ℓ"}
 _MARKS: dict[type, Mark] = {nodes.Estimate: "hat", nodes.Average: "bar", nodes.Alternative: "tilde"}
+_INDICES: dict[type, Box] = {nodes.Observed: Sign("i"), nodes.RandomObserved: Sign("i"), nodes.Hypothesised: Sign("0")}
 _SQUARES = {"sigma2": "sigma", "tau2": "tau", "σ2": "σ", "τ2": "τ"}
 
 
@@ -41,8 +42,8 @@ def symbol_box(symbol: sp.Symbol, names: Collection[str]) -> Box:
     base = letter(stem)
     if isinstance(symbol, nodes.Random | nodes.RandomObserved):
         base = letter(stem.capitalize()) if len(stem) == 1 or stem.capitalize() in GREEK else base
-    if isinstance(symbol, nodes.Observed | nodes.RandomObserved):
-        below = row(below, Sign("i")) if below else Sign("i")
+    if index := _INDICES.get(type(symbol)):
+        below = row(below, COMMA, index) if below else index
     if type(symbol) in _MARKS:
         base = Accent(base, _MARKS[type(symbol)])
     return Script(base, below, above) if below or above else base
