@@ -50,6 +50,7 @@ def assert_equal(found, text, name):
     """On samples from the model, with every estimate at its value."""
     done = working(name)
     for trial in trials(done.law, 3, 30):
+        trial |= {Estimate.of(parameter): trial[parameter] for parameter in done.estimates.implicit}
         for parameter, formula in done.estimates.formulas.items():
             trial[Estimate.of(parameter)] = evaluate(formula, trial)
         assert evaluate(found, trial) == pytest.approx(evaluate(read_formula(text, done.law.names), trial), rel=1e-8)

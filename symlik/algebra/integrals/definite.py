@@ -13,6 +13,8 @@ _INDEX = sp.Dummy("k")
 
 def polylogarithm(order: int, z: sp.Expr) -> sp.Expr:
     """Σ zᵏ/kᵒʳᵈᵉʳ over k ≥ 1."""
+    if order > 1 and z == -1:
+        return (sp.Integer(2) ** (1 - order) - 1) * sp.zeta(order)
     if order > 1:
         return sp.polylog(order, z, evaluate=bool(z.is_Rational))
     if order == 1:

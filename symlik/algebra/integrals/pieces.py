@@ -1,6 +1,7 @@
 """Splitting a support where an absolute value, an indicator or 0^x changes its formula."""
 
 from functools import cmp_to_key
+from math import isfinite
 
 import sympy as sp
 
@@ -58,7 +59,9 @@ def resolved(expr: sp.Expr, x: sp.Symbol, inside: sp.Expr, region: Region) -> sp
             return part.args[0] if evaluate(part.args[0], point) >= 0 else -part.args[0]
         if isinstance(part, sp.Max | sp.Min):
             return (max if isinstance(part, sp.Max) else min)(part.args, key=lambda choice: evaluate(choice, point))
-        return sp.Integer(round(evaluate(part, point)))
+        if not isfinite(value := evaluate(part, point)):
+            raise Intractable
+        return sp.Integer(round(value))
 
     return expr.replace(lambda part: _is_switch(part) and involves(part, x), plain)
 
