@@ -152,18 +152,24 @@ class Formulas:
         return None if self.shape[1] else estimates(self.law)
 
     @cached_property
-    def closed_form(self) -> list[Node]:
-        """Every parameter's estimate, or nothing."""
-        if self.estimates is None or self.estimates.implicit or not self.estimates.identifiable:
-            return []
-        found: dict[sp.Basic, Node] = {}
+    def solved(self) -> dict[Node, Node]:
+        """The parameters that have closed forms, which may mention those that have none."""
+        if self.estimates is None or not self.estimates.identifiable:
+            return {}
+        found = {symbols.Estimate.of(symbol): self.graphs.leaves[symbol] for symbol in self.estimates.implicit}
         try:
             for symbol, formula in self.estimates.formulas.items():
-                ends = self.estimates.ranges.get(symbol, (formula,))
+                # A median is the middle of its range already.
+                ends = (formula,) if formula.has(symbols.Median) else self.estimates.ranges.get(symbol, (formula,))
                 found[symbols.Estimate.of(symbol)] = add_all(self.of_sample(end, found) for end in ends) / len(ends)
         except ModelError:
-            return []
-        return [found[symbols.Estimate.of(symbol)] for symbol in self.law.parameters]
+            return {}
+        return {self.graphs.leaves[symbol]: found[symbols.Estimate.of(symbol)] for symbol in self.estimates.formulas}
+
+    @cached_property
+    def closed_form(self) -> list[Node]:
+        """Every parameter's estimate, or nothing."""
+        return [self.solved[leaf] for leaf in self.parameters] if len(self.solved) == len(self.parameters) else []
 
     def of_sample(self, expr: sp.Expr, leaves: dict[sp.Basic, Node]) -> Node:
         """A formula in the sample's vocabulary."""
@@ -202,7 +208,7 @@ class Formulas:
 
 
 def gathering(outputs: list[Node], parameters: Sequence[Node] = ()) -> tuple[list[Node], Program]:
-    leaves = [node for node in walk(outputs) if node.op in ("first", "constant") or node == COUNT]
+    leaves = [node for node in walk(outputs) if node.op in ("first", "centre", "constant") or node == COUNT]
     return leaves, Program(outputs, [*parameters, *leaves])
 
 

@@ -24,6 +24,10 @@ from symlik.numeric.pointwise import nudged, pointwise
 from symlik.numeric.result import Fit
 
 
+_INSET = 1e-10
+"""Minimisers step right on to their bounds, and stop if the cost is infinite there."""
+
+
 def vector(law: Law, theta: Any) -> list[Any]:
     """The parameters in declared order, from a sequence, a mapping by name, or one number."""
     names = graphs(law).names
@@ -215,10 +219,7 @@ class Cost:
         ranges = [(axis.lower, axis.upper) for axis in declared_space(law)]
         self._parameters = dict(zip(graphs(law).names, ranges, strict=True))
         """Where iminuit looks for names and limits."""
-        self.bounds = [
-            (float(np.nextafter(a, b)) if isfinite(a) else a, float(np.nextafter(b, a)) if isfinite(b) else b)
-            for a, b in ranges
-        ]
+        self.bounds = [(lower + _INSET, upper - _INSET) for lower, upper in ranges]
 
     def __call__(self, *theta: Any) -> float:
         return -self._likelihood.log_likelihood(np.ravel(theta))

@@ -1,7 +1,7 @@
 """The log-likelihood of one sample, which is reduced to its statistics once."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf, isfinite, nan
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from symlik.numeric.data import Sample, Summary
 from symlik.numeric.data.sample import CENSORED, WEIGHT
 from symlik.numeric.data.validation import validate
 from symlik.numeric.engine.arithmetic import ARRAYS, FLOATS, Arrays, precise
-from symlik.numeric.engine.blocks import Columns, is_lazy
+from symlik.numeric.engine.blocks import BLOCK, PRECISE_OPERATIONS, Columns, is_lazy
 from symlik.numeric.engine.graph import Node
 from symlik.numeric.engine.program import Program
 from symlik.numeric.formulas import BARRIER, SOFTNESS, Formulas, SummaryFormulas, formulas
@@ -35,7 +35,12 @@ class Expansion(NamedTuple):
 
 
 def triangle(entries: Sequence[Any], size: int) -> list[Sequence[Any]]:
-    return [entries[i * (i + 1) // 2 : (i + 1) * (i + 2) // 2] for i in range(size)]
+    return list(map(entries.__getitem__, _rows_of_triangle(size)))
+
+
+@cache
+def _rows_of_triangle(size: int) -> list[slice]:
+    return [slice(i * (i + 1) // 2, (i + 1) * (i + 2) // 2) for i in range(size)]
 
 
 def missing_constant(name: str) -> ModelError:
@@ -71,9 +76,15 @@ class Likelihood:
         return program.run([*point, *map(self.leaf, leaves)], self.rows, self.arithmetic)
 
     def leaf(self, leaf: Node) -> Any:
-        if leaf.op == "first":
+        if leaf.op in ("first", "centre"):
             values = self.rows.columns[leaf.detail]
-            return values[:, 0] if values.ndim > 1 else self.arithmetic.number(float(values[0]))
+            if values.ndim > 1:
+                return values[:, 0]
+            if leaf.op == "centre" and self.rows.length > BLOCK:
+                # Values that are not far from zero lose nothing by being summed as they are, which saves a pass.
+                head = np.asarray(values[:16], dtype=float).tolist()
+                return self.arithmetic.number(0.0 if abs(head[0]) < 16 * (max(head) - min(head)) else head[0])
+            return self.arithmetic.number(float(values[0]))
         if leaf.op == "constant" and leaf.detail not in self.constants:
             raise missing_constant(leaf.detail)
         return self.arithmetic.number(self.constants[leaf.detail] if leaf.op == "constant" else self.n)
@@ -93,7 +104,8 @@ class Likelihood:
     def expand(self, point: Point) -> Expansion:
         margin, error, value, *rest = self.run(self.formulas.expansion, point)
         size = len(point)
-        noise = error * EPSILON if self.in_floats else abs(value) * EPSILON
+        rounded = self.in_floats or self.rows.length * self.formulas.expansion.row_cost > PRECISE_OPERATIONS
+        noise = (error if rounded else abs(value)) * EPSILON
         return Expansion(_inside(margin, value, point), rest[:size], triangle(rest[size:], size), noise)
 
     @property

@@ -19,6 +19,7 @@ from symlik.numeric.fitting.linear import curvature, factorised, solved
 from symlik.numeric.fitting.newton import climb_together
 from symlik.numeric.fitting.search import varied_starts
 from symlik.numeric.fitting.space import declared_space
+from symlik.numeric.fitting.sprint import sprint
 from symlik.numeric.formulas import formulas
 from symlik.numeric.likelihood import Expansion, Likelihood
 from symlik.numeric.result import ByName, Fit
@@ -45,7 +46,7 @@ def fit_rows(law: Law, samples: Any, covariates: Mapping[str, Any] | None = None
     batch = _Batch(law, _columns(law, samples, covariates or {}))
     check_identifiable(batch.formulas)
     batch.solve_together()
-    for member in np.flatnonzero(batch.outcome == ""):
+    for member in np.flatnonzero(batch.open):
         batch.solve_alone(member)
     estimates = (axis.wrapped(values) for axis, values in zip(batch.space, batch.points, strict=True))
     named = (ByName(zip(batch.formulas.names, values, strict=True)) for values in (estimates, batch.errors))
@@ -54,7 +55,7 @@ def fit_rows(law: Law, samples: Any, covariates: Mapping[str, Any] | None = None
 
 def _columns(law: Law, samples: Any, covariates: Mapping[str, Any]) -> dict[str, Any]:
     try:
-        x = np.ma.filled(np.ma.asarray(samples, dtype=float), np.nan)
+        x = np.ma.filled(np.asanyarray(samples, dtype=float), np.nan)
         columns = {
             name: np.broadcast_to(np.asarray(values, dtype=float), x.shape) for name, values in covariates.items()
         }
@@ -89,6 +90,7 @@ class _Batch:
         count, self.length = columns[law.variable.name].shape
         self.points, self.errors = np.full((2, len(self.space), count), np.nan)
         self.values, self.outcome = np.full(count, np.nan), np.full(count, "", dtype="U16")
+        self.open = np.ones(count, bool)
         self._alone: dict[bytes, Fit | str] = {}
         self._whole = Likelihood(
             self.formulas, Sample(law.variable.name, columns, self.length, self.length), ARRAYS, solve=True
@@ -105,7 +107,7 @@ class _Batch:
                 self._alone[key] = Fit(self.law, self._sample(member))
             except (NoMaximumError, NotIdentifiableError) as error:
                 self._alone[key] = error.code
-        fit = self._alone[key]
+        fit, self.open[member] = self._alone[key], False
         if isinstance(fit, str):
             self.outcome[member] = fit
             return None
@@ -130,7 +132,10 @@ class _Batch:
             self._accept(points, np.arange(count), model.summit.free if model else everything, model)
         if self.formulas.kinks or any(axis.integer for axis in self.space) or (model and model.summit.footing):
             return
-        left = np.flatnonzero(self.outcome == "")
+        if model and not self._whole.closed_form and sprint(self.formulas).applies and has_one_hill(self.formulas):
+            points = sprint(self.formulas).run_together(self._whole, model.summit.point, count)
+            self._accept(points, np.arange(count), everything, None)
+        left = np.flatnonzero(self.open)
         for start in range(0, len(left), _CLIMBED_AT_ONCE):
             members = left[start : start + _CLIMBED_AT_ONCE]
             if model and has_one_hill(self.formulas):
@@ -170,4 +175,4 @@ class _Batch:
         for i in free:
             self.errors[i, kept] = np.sqrt(solved(factors, [float(i == j) for j in free])[free.index(i)][good])
         self.points[:, kept], self.values[kept] = points[:, good], here.value[good]
-        self.outcome[kept] = model.outcome if model else "interior"
+        self.open[kept], self.outcome[kept] = False, model.outcome if model else "interior"

@@ -12,10 +12,11 @@ import sympy as sp
 from symlik.algebra.law import Law
 from symlik.display import Displayed, showing
 from symlik.errors import SymlikError
+from symlik.notation.printing import plain
 from symlik.numeric import intervals
+from symlik.numeric.covariance import covariance_at
 from symlik.numeric.data import Sample, Summary
 from symlik.numeric.fitting.ascent import Footing, Summit
-from symlik.numeric.fitting.linear import curvature, factorised, solved
 from symlik.numeric.fitting.profile import Profile
 from symlik.numeric.fitting.search import maximise
 from symlik.numeric.fitting.space import declared_space
@@ -47,15 +48,26 @@ class Fit(Displayed):
     level = 0.95
     functions: tuple[Any, ...] = ()
 
+    @np.errstate(all="ignore")
     def __init__(self, law: Law, sample: Sample | Summary) -> None:
         self.law, self.sample, self.n = law, sample, sample.n
-        with np.errstate(all="ignore"):
-            self.likelihood = likelihood_of(law, sample, solve=True)
-            self.summit, self.higher_ground = maximise(self.likelihood)
+        self.likelihood = likelihood_of(law, sample, solve=True)
+        self.summit, self.higher_ground = maximise(self.likelihood)
+        self.estimate: ByName[float] = ByName(zip(self.likelihood.formulas.names, self.summit.point, strict=True))
+        for index in self.summit.footing:
+            if declared_space(law)[index].integer and self.summit.point[index].is_integer():
+                self.estimate[self.likelihood.formulas.names[index]] = int(self.summit.point[index])
 
     def __getstate__(self) -> dict[str, Any]:
         summits = {name: _in_floats(getattr(self, name)) for name in ("summit", "higher_ground")}
-        return {"law": self.law, "sample": self.sample, "n": self.n, "covariance": self.covariance, **summits}
+        return {
+            "law": self.law,
+            "sample": self.sample,
+            "n": self.n,
+            "estimate": self.estimate,
+            "covariance": self.covariance,
+            **summits,
+        }
 
     def __getattr__(self, name: str) -> Likelihood:
         # Compiled programs are not pickled, but made again when they are next needed.
@@ -66,11 +78,6 @@ class Fit(Displayed):
 
     def _by_name(self, values: Iterable[Value]) -> ByName[Value]:
         return ByName(zip((symbol.name for symbol in self.law.parameters), values, strict=True))
-
-    @cached_property
-    def estimate(self) -> ByName[float]:
-        pairs = zip(declared_space(self.law), self.summit.point, strict=True)
-        return self._by_name([int(value) if axis.integer and value.is_integer() else value for axis, value in pairs])
 
     @property
     def outcome(self) -> Literal["interior", "boundary"]:
@@ -88,11 +95,7 @@ class Fit(Displayed):
     @cached_property
     def covariance(self) -> Any:
         """The inverse of the observed information, with nan for a parameter to which that does not apply."""
-        free, size = self.summit.free, len(self.law.parameters)
-        factors, matrix = factorised(curvature(self.summit.here, free)), np.full((size, size), np.nan)
-        for i in free:
-            matrix[i, free] = [float(entry) for entry in solved(factors, [float(i == j) for j in free])]
-        return (matrix + matrix.T) / 2
+        return covariance_at(self.likelihood, self.summit)
 
     @cached_property
     def standard_error(self) -> ByName[float | None]:
@@ -112,6 +115,7 @@ class Fit(Displayed):
     def function(self, what: Any) -> sp.Expr:
         """A parameter, a formula or a name such as "median", as an expression in the parameters."""
         names = {symbol.name: symbol for symbol in (*self.law.parameters, *self.law.known)}
+        needs: Iterable[sp.Expr] = ()
         if isinstance(what, sp.Expr):
             expr = what.xreplace({symbol: sp.Symbol(symbol.name) for symbol in what.free_symbols})
         elif what in names:
@@ -119,10 +123,15 @@ class Fit(Displayed):
         else:
             from symlik.derivation.followups.targets import target
 
-            expr = target(str(what), self.law).function
+            found = target(str(what), self.law)
+            expr, needs = found.function, found.conditions
         if not expr.free_symbols <= set(names.values()) or not expr.free_symbols & set(self.law.parameters):
             remedy = f"Write it in terms of {', '.join(self.estimate)}."
             raise SymlikError(f"{what} is not a function of the parameters.", remedy, "not_a_parameter")
+        for need in needs:
+            if not intervals.function_of(self.likelihood, need)(self.summit.point).value > 0:
+                cause = f"The {what} of the fitted distribution does not exist: that needs {plain(need)} > 0."
+                raise SymlikError(cause, "Ask for the median instead.", "no_such_moment")
         return expr
 
     @np.errstate(all="ignore")

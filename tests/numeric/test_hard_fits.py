@@ -243,7 +243,11 @@ CASES = {
     "missing value": Case(NORMAL, R, MS, lambda r: [1, 2, np.nan, 4], "bad_data"),
     "missing covariate": Case(LOGIT, "{0, 1}", LINE, lambda r: {"x": [0, 1, 0, 1], "t": [1, np.nan, 3, 2]}, "bad_data"),
 }  # fmt: skip
-ERRORS = {"no_maximum": symlik.NoMaximumError, "not_identifiable": symlik.NotIdentifiableError, "bad_data": symlik.DataError}
+ERRORS = {
+    "no_maximum": symlik.NoMaximumError,
+    "not_identifiable": symlik.NotIdentifiableError,
+    "bad_data": symlik.DataError,
+}
 mp = mpmath.mp
 
 
@@ -252,7 +256,8 @@ def reference(case, data):
     names = ["x", "t", *case.parameters]
     symbols = {name: sp.Symbol(name) for name in names}
     seen, tail = (
-        sp.lambdify(list(symbols.values()), sp.sympify(text, symbols), "mpmath") for text in (case.density, case.survival or "1")
+        sp.lambdify(list(symbols.values()), sp.sympify(text, symbols), "mpmath")
+        for text in (case.density, case.survival or "1")
     )
     columns = [np.asarray(data.get(name, np.zeros(len(data["x"]))), float) for name in ("x", "t", "censored")]
     rows, counts = np.unique(np.stack(columns, axis=1), axis=0, return_counts=True)
@@ -269,7 +274,9 @@ def newton(function, point, errors):
     free, h = [i for i, error in enumerate(errors) if error], mp.mpf("1e-17")
 
     def at(*moves):
-        return function(*(mp.mpf(v) + sum(sign * h * errors[i] for j, sign in moves if j == i) for i, v in enumerate(point)))
+        return function(
+            *(mp.mpf(v) + sum(sign * h * errors[i] for j, sign in moves if j == i) for i, v in enumerate(point))
+        )
 
     centre, up, down = at(), [at((i, 1)) for i in free], [at((i, -1)) for i in free]
     curvature = mp.diag([(2 * centre - a - b) / h**2 for a, b in zip(up, down, strict=True)])

@@ -66,13 +66,13 @@ def read_table(path: str | PathLike[str], wanted: Sequence[str]) -> Mapping[str,
     if content.startswith(_SPREADSHEETS):
         return _table(source, _sheet(content, source, wanted), "", wanted)
     text = decode(content, source) if content else ""
-    text = re.sub(r'\A"?sep=.\"?\n', "\n", text).rstrip("\x1a")
+    text = re.sub(r'\A"?sep=."?$|^```.*', "", text, flags=re.MULTILINE).rstrip("\x1a")
     if listed := re.fullmatch(r"\s*(?:c?\(|\[)([^\[\]()]*)[\])]\s*", text):
         text = listed[1].replace("\n", " ")
     try:
         delimiter = _delimiter(text, source)
         head = list(islice(_rows(text, delimiter), _HEAD))
-        plain = _plain_columns(text, head, delimiter, wanted) if len(head) == _HEAD else None
+        plain = _plain_columns(text, head, delimiter, wanted) if len(head) == _HEAD and delimiter != ";" else None
         return plain or _table(source, list(_rows(text, delimiter)), delimiter, wanted)
     except csv.Error as error:
         raise DataError(f"{source} is not a table: {error}.", "Check its quotation marks.", "bad_table") from error
@@ -83,7 +83,10 @@ def _sheet(content: bytes, source: str, wanted: Sequence[str]) -> list[Row]:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     except CalamineError as error:
         raise DataError(f"{source} is not a readable spreadsheet: {error}.", "Save it as CSV.", "bad_table") from error
     tables = {}

@@ -15,32 +15,25 @@ from symlik.numeric.engine.operations import OPERATIONS
 Function = Callable[..., Any]
 Orders = tuple[int, ...] | None
 PRECISE_DIGITS = 60
-_SINGLE_THREADED_DOT = 8192
-"""BLAS starts threads of its own on longer vectors, which then fight ours."""
+_SHORT = 8192
+"""On longer vectors BLAS starts threads of its own, which then fight ours."""
+_PIECE = 128
+"""NumPy lets go of the GIL for a product in many pieces, but not for one in few."""
+_ONES = np.ones(_SHORT)
 
 
 def _dot(a: Any, b: Any) -> Any:
-    length = a.shape[-1]
     if a.ndim > 1 or b.ndim > 1:
         return np.vecdot(a, b)
-    if length <= _SINGLE_THREADED_DOT:
+    if len(a) <= _SHORT:
         return a.dot(b)
-    whole, shape = length - length % _SINGLE_THREADED_DOT, (-1, _SINGLE_THREADED_DOT)
+    whole, shape = len(a) - len(a) % _PIECE, (-1, _PIECE)
     return np.vecdot(a[:whole].reshape(shape), b[:whole].reshape(shape)).sum() + a[whole:].dot(b[whole:])
 
 
-_ONES = np.ones(_SINGLE_THREADED_DOT)
-
-
 def _sum(a: Any) -> Any:
-    """As a product with ones, which BLAS takes several times faster than NumPy adds."""
-    length = a.shape[-1]
-    if length <= _SINGLE_THREADED_DOT:
-        return a.dot(_ONES[:length]) if a.ndim == 1 else np.vecdot(a, _ONES[:length])
-    whole = length - length % _SINGLE_THREADED_DOT
-    if a.ndim > 1:
-        return a.sum(axis=-1)
-    return np.vecdot(a[:whole].reshape(-1, _SINGLE_THREADED_DOT), _ONES).sum() + _sum(a[whole:])
+    """Both ways are faster than `ndarray.sum`."""
+    return a.dot(_ONES[: len(a)]) if a.ndim == 1 and len(a) <= _SHORT else np.einsum("...i->...", a)
 
 
 class Arrays:

@@ -1,6 +1,8 @@
 """Running a sweep over rows wherever they are: in memory, in a mapped file, in a batch of samples, or in Dask."""
 
+import operator
 import os
+import threading
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, reduce
@@ -11,13 +13,19 @@ import numpy as np
 from symlik.numeric.engine.arithmetic import ARRAYS, FLOATS, Arrays
 from symlik.numeric.engine.program import Sweep
 
-BLOCK = 1 << 16
+BLOCK = 1 << 17
 """Rows at a time: few enough for the cache, and enough for threads to spend their time outside the GIL."""
 PRECISE_OPERATIONS = 60_000
 """The most operations on rows that one sweep may carry out at high precision."""
+_WORTH_A_THREAD = 1_200_000
+"""Operations on rows."""
 _BATCH_BLOCK = 1 << 15
-_COMBINE: dict[str, Any] = {"sum": np.add, "smallest": np.minimum, "largest": np.maximum}
+_UNBUFFERED = 1 << 13
+_COMBINE: dict[str, Any] = {"sum": operator.add, "smallest": np.minimum, "largest": np.maximum}
 _THREADS = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+_local = threading.local()
 
 
 def is_lazy(values: Any) -> bool:
@@ -31,12 +39,12 @@ class Columns:
         self.columns, self.length = columns, length
 
     def reduce(self, sweep: Sweep, scalars: list[Any], arithmetic: Arrays) -> list[Any]:
-        columns = [self.columns[name] for name in sweep.columns]
+        columns = list(map(self.columns.__getitem__, sweep.columns))
         if arithmetic is ARRAYS:
             return _reduce_batch(sweep, scalars, columns)
         if arithmetic is not FLOATS:
             return self._reduce_precisely(sweep, scalars, columns, arithmetic)
-        if self.length <= BLOCK and type(columns[0]) is np.ndarray:
+        if self.length <= _UNBUFFERED and type(columns[0]) is np.ndarray:
             return list(map(float, sweep.run(scalars + columns)))
         if "median" in sweep.kinds:
             return list(map(float, sweep.run(scalars + [np.asarray(column, dtype=float) for column in columns])))
@@ -59,11 +67,12 @@ def _combined(sweep: Sweep, parts: Iterable[list[Any]]) -> list[Any]:
 
 def _reduce_blocks(sweep: Sweep, scalars: list[Any], columns: list[Any]) -> list[Any]:
     length = len(columns[0])
-    scratch = np.empty((sweep.size - sweep.results.stop, min(length, BLOCK)))
+    scratch = vars(_local).setdefault("scratch", [])
+    scratch += [np.empty(BLOCK) for _ in range(sweep.size - sweep.results.stop - len(scratch))]
 
     def block(start: int) -> list[Any]:
         parts = [np.asarray(column[start : start + BLOCK], dtype=float) for column in columns]
-        return sweep.run_in(list(scratch[:, : len(parts[0])]), scalars + parts)
+        return sweep.run_in([buffer[: len(parts[0])] for buffer in scratch], scalars + parts)
 
     with np.errstate(all="ignore"):
         return _combined(sweep, map(block, range(0, length, BLOCK)))
@@ -77,7 +86,8 @@ def _pool(_process: int) -> ThreadPoolExecutor:
 
 def _reduce_in_threads(sweep: Sweep, scalars: list[Any], columns: list[Any]) -> list[Any]:
     length = len(columns[0])
-    share = max(2 * BLOCK, -(-length // _THREADS))
+    share = max(_WORTH_A_THREAD // len(sweep.steps.steps), BLOCK // 2)
+    share = -(-length // min(_THREADS, length // share or 1))
     first, *others = ([column[start : start + share] for column in columns] for start in range(0, length, share))
     futures = [_pool(os.getpid()).submit(_reduce_blocks, sweep, scalars, part) for part in others]
     return _combined(sweep, [_reduce_blocks(sweep, scalars, first), *(future.result() for future in futures)])

@@ -9,7 +9,10 @@ REDUCTIONS = frozenset({"sum", "smallest", "largest", "median"})
 
 
 class Node:
-    """An operation on other nodes, or a leaf: a number, a `parameter`, a `column`, its `first` row, a `constant`."""
+    """An operation on other nodes, or a leaf: a number, a `parameter`, a `column` or a `constant`.
+
+    The leaves `first` and `centre` are a column's value in the first row, and any value near enough to all its rows.
+    """
 
     __slots__ = ("args", "detail", "key", "op", "parameters", "passes", "per_row")
     __array_ufunc__ = None

@@ -68,9 +68,11 @@ def trigamma(a: Any) -> Any:
     """ψ′(a), by recurrence and Stirling's series, which on long arrays is several times faster than SciPy's zeta."""
     if np.size(a) < 200 or np.min(a) <= 0:
         return special.zeta(2, a)
-    r = 1 / (a + 10)
-    series = np.polyval([7 / 6, -691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6, 1], r * r)
-    return r * (series + r / 2) + sum(1 / (a + k) ** 2 for k in range(10))
+    r = 1 / (a + 7)
+    squared, series = r * r, 7 / 6
+    for bernoulli in (-691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6, 1):
+        series = series * squared + bernoulli
+    return r * series + squared / 2 + sum(1 / np.square(a + k) for k in range(7))
 
 
 def polygamma(order: Any, a: Any) -> Any:

@@ -45,6 +45,10 @@ def _log_ive(mp: Any, v: Any, z: Any, order: Any) -> Any:
     return ratio + v / z - 1 if order == 1 else 1 - ratio * (ratio + (2 * v + 1) / z) - v / z / z
 
 
+def _trigamma(a: float) -> float:
+    return float(special.zeta(2.0, a))
+
+
 def _next_order(f: Node, order: Node, u: Node) -> Node:
     return Node(f.op, order + 1, u)
 
@@ -77,12 +81,11 @@ OPERATIONS: dict[str, Operation] = {
     "multiply": Operation(np.multiply, lambda mp, a, b: a * b, _PRODUCT, operator.mul),
     "times": Operation(kernels.times, lambda mp, a, b: a and b and a * b, _PRODUCT, lambda a, b: a and b and a * b),
     "power": Operation(np.power, "power", (_power_slope, lambda f, a, b: f * log(a)), math.pow),
-    # These six stand only in programs, as cheaper spellings of the three above.
+    # These five stand only in programs, as cheaper spellings of the three above.
     "subtract": Operation(np.subtract, lambda mp, a, b: a - b, scalar=operator.sub),
     "divide": Operation(np.divide, lambda mp, a, b: a / b, scalar=operator.truediv),
     "negative": Operation(np.negative, lambda mp, a: -a, scalar=operator.neg),
     "square": Operation(np.square, lambda mp, a: a * a, scalar=lambda a: a * a),
-    "reciprocal": Operation(np.reciprocal, lambda mp, a: 1 / a, scalar=lambda a: 1 / a),
     "sqrt": Operation(np.sqrt, "sqrt", scalar=math.sqrt),
     "exp": Operation(np.exp, "exp", (lambda f, u: f,), math.exp),
     "expm1": Operation(np.expm1, "expm1", (lambda f, u: exp(u),), math.expm1),
@@ -143,7 +146,7 @@ OPERATIONS: dict[str, Operation] = {
         kernels.trigamma,
         lambda mp, a: mp.psi(1, a),
         (lambda f, a: Node("polygamma", number(2), a),),
-        lambda a: float(special.zeta(2.0, a)),
+        _trigamma,
     ),
     "polygamma": Operation(kernels.polygamma, lambda mp, k, a: mp.psi(int(k), a), (_flat, _next_order)),
     "zeta_above_one": Operation(

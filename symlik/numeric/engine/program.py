@@ -2,26 +2,35 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from symlik.numeric.engine.arithmetic import ARRAYS, FLOATS, Arrays, Function, Orders
-from symlik.numeric.engine.graph import REDUCTIONS, Node, walk
+from symlik.numeric.engine.graph import MINUS_ONE, ONE, REDUCTIONS, ZERO, Node, exp, walk
 
-_POWERS = {2: "square", -1: "reciprocal", Fraction(1, 2): "sqrt"}
+_BY_MULTIPLYING = (-6, -5, -4, -3, -2, 2, 3, 4, 5, 6)
 Call = tuple[Function, int, int, int, tuple[int, ...]]
 
 
+@lru_cache(1 << 14)
 def spelling(node: Node) -> tuple[str, tuple[Node, ...]]:
     """The cheapest single call that computes a node."""
     if node.negated:
         return "negative", (node.negated,)
-    if node.op == "power" and node.args[1].op == "number" and node.args[1].detail in _POWERS:
-        return _POWERS[node.args[1].detail], node.args[:1]
+    if node.op == "power" and node.args[1].op == "number":
+        base, exponent = node.args[0], node.args[1].detail
+        if exponent in (-1, Fraction(1, 2)):
+            return ("divide", (ONE, base)) if exponent == -1 else ("sqrt", (base,))
+        if exponent in _BY_MULTIPLYING:
+            half = base ** (int(exponent) // 2)
+            return (
+                ("multiply", (half, base ** (exponent - int(exponent) // 2))) if exponent % 2 else ("square", (half,))
+            )
+    if node.op == "softplus":
+        return "add", (Node("Max", node.args[0], ZERO), Node("log1p", exp(-Node("Abs", node.args[0]))))
     if node.op == "sum":
         op, args = spelling(node.args[0])
         if op in ("multiply", "square") and all(arg.per_row for arg in args):
@@ -30,7 +39,7 @@ def spelling(node: Node) -> tuple[str, tuple[Node, ...]]:
         for a, b in (node.args, node.args[::-1]):
             if node.op == "add" and b.negated:
                 return "subtract", (a, b.negated)
-            if node.op == "multiply" and not node.per_row and spelling(b)[0] == "reciprocal":
+            if node.op == "multiply" and not node.per_row and b.op == "power" and b.args[1] == MINUS_ONE:
                 return "divide", (a, b.args[0])
     return node.op, node.args
 
@@ -42,34 +51,43 @@ class Step(NamedTuple):
     args: tuple[int, ...]
 
 
-@dataclass
 class Steps:
     """Steps, and the calls that they come to in each arithmetic."""
 
-    steps: list[Step] = field(default_factory=list)
-    _calls: WeakKeyDictionary[Arrays, list[Call]] = field(default_factory=WeakKeyDictionary)
+    def __init__(self, steps: list[Step]) -> None:
+        self.steps = steps
+        self._calls: dict[Arrays, list[Call]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Steps, (self.steps,)
 
     def calls(self, arithmetic: Arrays) -> list[Call]:
-        """Each is (function, out, a, b, rest): b is -1 for one argument, and `rest` holds all of three or more."""
+        """Each is (function, out, a, b, args), where b is -1 for one argument and -2 for more than two."""
         calls = self._calls.get(arithmetic)
         if calls is None:
-            calls = self._calls[arithmetic] = [
-                (arithmetic.function(op, orders), out, args[0], args[1] if len(args) == 2 else -1, args[1:] and args)
+            calls = [
+                (
+                    arithmetic.function(op, orders),
+                    out,
+                    args[0],
+                    args[1] if len(args) == 2 else -1 - (len(args) > 2),
+                    args,
+                )
                 for op, orders, out, args in self.steps
             ]
+            # Each thread has a high precision of its own, which must not outlive it.
+            if arithmetic is FLOATS or arithmetic is ARRAYS:
+                self._calls[arithmetic] = calls
         return calls
 
     def run(self, slots: list[Any], arithmetic: Arrays) -> None:
-        for function, out, a, b, rest in self.calls(arithmetic):
+        for function, out, a, b, args in self._calls.get(arithmetic) or self.calls(arithmetic):
             if b >= 0:
                 slots[out] = function(slots[a], slots[b])
-            elif rest:
-                slots[out] = function(*[slots[index] for index in rest])
-            else:
+            elif b == -1:
                 slots[out] = function(slots[a])
+            else:
+                slots[out] = function(*[slots[index] for index in args])
 
 
 class Sweep:
@@ -87,7 +105,7 @@ class Sweep:
         self.kinds = [node.op for node in reductions]
         register = {node: index for index, node in enumerate([*self.scalars, *columns, *reductions])}
         self.results = slice(len(register) - len(reductions), len(register))
-        self.size, self.steps = len(register), Steps()
+        self.size, self.steps = len(register), Steps([])
         uses, spare = Counter(arg for node in nodes for arg in inside(node)), list[int]()
         for node in filter(inside, nodes):
             op, args = spelling(node)
@@ -108,10 +126,14 @@ class Sweep:
     def run_in(self, buffers: Sequence[Any], inputs: list[Any]) -> list[Any]:
         """The same, writing into one buffer for each scratch register, so that the work stays in the cache."""
         registers, scratch = inputs + [None] * (self.size - len(inputs)), self.results.stop
-        for function, out, a, _, rest in self.steps.calls(ARRAYS):
-            args = [registers[index] for index in rest or (a,)]
-            in_place = out >= scratch and isinstance(function, np.ufunc)
-            registers[out] = function(*args, buffers[out - scratch]) if in_place else function(*args)
+        for function, out, a, _, places in self.steps.calls(ARRAYS):
+            args = [registers[index] for index in places]
+            if function is np.subtract and a < self.results.start and type(args[1]) is float and not args[1]:
+                registers[out] = args[0]
+            elif out >= scratch and isinstance(function, np.ufunc):
+                registers[out] = function(*args, out=buffers[out - scratch])
+            else:
+                registers[out] = function(*args)
         return registers[self.results]
 
 
@@ -129,19 +151,21 @@ class Program:
         for node in nodes:
             stage[node] = max((stage[arg] for arg in spelling(node)[1]), default=0) + (node.op in REDUCTIONS)
         swept = {node for node in nodes if node.per_row} if any(stage.values()) else set()
-        kept = [node for node in nodes if node not in swept]
+        kept = sorted((node for node in nodes if node not in swept), key=lambda n: (stage[n], n.op not in REDUCTIONS))
         slot |= {node: index for index, node in enumerate(kept, len(inputs))}
         self._numbers = [node.detail if node.op == "number" else 0 for node in kept]
         self._floats = [float(value) for value in self._numbers]
         self._outputs = [slot[node] for node in outputs]
-        self.stages: list[tuple[Sweep | None, list[int], list[int], Steps]] = []
+        self.stages: list[tuple[Sweep | None, list[int], slice, Steps]] = []
         for level in range(max(stage.values(), default=0) + 1):
             here = [node for node in kept if stage[node] == level and node.op != "number"]
             reductions = [node for node in here if node.op in REDUCTIONS]
             sweep = Sweep(reductions) if reductions else None
             steps = [_step(node, slot) for node in here if node.op not in REDUCTIONS]
             reads = [slot[node] for node in sweep.scalars] if sweep else []
-            self.stages.append((sweep, reads, [slot[node] for node in reductions], Steps(steps)))
+            writes = slice(slot[reductions[0]], slot[reductions[-1]] + 1) if reductions else slice(0)
+            if sweep or steps:
+                self.stages.append((sweep, reads, writes, Steps(steps)))
 
     @property
     def row_cost(self) -> int:
@@ -150,20 +174,19 @@ class Program:
 
     def run(self, inputs: list[Any], rows: Rows | None = None, arithmetic: Arrays = FLOATS) -> list[Any]:
         plain = arithmetic is FLOATS or arithmetic is ARRAYS
-        slots = inputs + (self._floats if plain else [arithmetic.number(value) for value in self._numbers])
+        slots = inputs + (self._floats if plain else list(map(arithmetic.number, self._numbers)))
         for sweep, reads, writes, steps in self.stages:
             if sweep and rows:
-                for index, value in zip(writes, rows.reduce(sweep, [slots[i] for i in reads], arithmetic), strict=True):
-                    slots[index] = value
+                slots[writes] = rows.reduce(sweep, list(map(slots.__getitem__, reads)), arithmetic)
             try:
                 steps.run(slots, arithmetic)
             except (ArithmeticError, ValueError):
                 if arithmetic is not FLOATS:
                     raise
-                slots = [np.float64(value) for value in slots]
+                slots = list(map(np.float64, slots))
                 steps.run(slots, ARRAYS)
-                slots = [float(value) for value in slots]
-        return [slots[index] for index in self._outputs]
+                slots = list(map(float, slots))
+        return list(map(slots.__getitem__, self._outputs))
 
 
 def _step(node: Node, slot: dict[Node, int]) -> Step:

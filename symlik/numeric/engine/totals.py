@@ -42,6 +42,8 @@ def _assembled(polynomial: Polynomial) -> Node:
 
 
 def _in_first_row(node: Node) -> Node:
+    if node.op == "column":
+        return Node("centre", detail=node.detail)
     columns = [leaf for leaf in walk([node]) if leaf.op == "column"]
     return substitute(node, {leaf: Node("first", detail=leaf.detail) for leaf in columns})
 
@@ -179,7 +181,10 @@ def rounding(root: Node) -> Node:
 def _size(node: Node) -> Node:
     if node.op == "number":
         return node if node.detail > 0 else -node
-    return node if node == COUNT else Node("Abs", node)
+    if node.negated:
+        return _size(node.negated)
+    even = node.op == "power" and node.args[1].op == "number" and node.args[1].detail % 2 == 0
+    return node if even or node == COUNT or node.op in ("exp", "Abs") else Node("Abs", node)
 
 
 def smallest(node: Node) -> Node:

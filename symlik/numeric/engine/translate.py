@@ -61,7 +61,10 @@ class Translator:
         return isinstance(expr, sp.exp) or (expr.is_Mul and all(map(self._is_exponential, expr.args)))
 
     def _positive(self, expr: sp.Expr) -> bool:
-        return bool(self._region.nonnegative(expr))
+        return self._sign(expr) in (0, 1)
+
+    def _sign(self, expr: sp.Expr) -> int | None:
+        return self._region.sign(expr) if expr.free_symbols <= self._region.domains.keys() else None
 
     def _product(self, expr: sp.Expr) -> Node:
         """Exponentials are merged, so that their product is finite whenever it should be."""
@@ -91,7 +94,7 @@ class Translator:
         for factor in expr.args if expr.is_Mul else ():
             for op, small, scale in _vanishing_forms(factor):
                 for symbol in sorted(small.free_symbols, key=str):
-                    if self._region.sign(symbol) is None and self.node(symbol).parameters:
+                    if self._sign(symbol) is None and self.node(symbol).parameters:
                         rest = sp.Mul(*(other for other in expr.args if other is not factor))
                         pole = rest.as_independent(symbol, as_Add=False)
                         cleared = sp.expand_mul(pole[1] * symbol, deep=False)

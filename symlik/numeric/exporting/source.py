@@ -87,7 +87,7 @@ class Writer:
             return text, _SIGN if text.startswith("-") else _ATOM
         if node.op == "count":
             return f"{self._names[self._variable]}.size", _ATOM
-        return self._names[node.detail] + "[0]" * (node.op == "first"), _ATOM
+        return self._names[node.detail] + "[0]" * (node.op in ("first", "centre")), _ATOM
 
     def _function(self, function: Callable[..., Any]) -> str:
         name = function.__name__

@@ -35,14 +35,16 @@ def summed_outer(log_f: Callable[[Any], Any], scores: Callable[[Any], Any], valu
     return weighted @ weighted.T
 
 
-def is_maximum(theta: Any, score: Any, hessian: Any) -> bool:
-    """Whether the curvature is negative, and Newton's step a tiny part of a standard error and of the estimate."""
-    units = np.sqrt(-np.diag(hessian))
-    matrix = -hessian / np.outer(units, units)
-    if not np.isfinite(matrix).all() or np.linalg.eigvalsh(matrix)[0] < 1e-13:
+def is_maximum(cost: Callable[[Any], float], theta: Any, score: Any, hessian: Any) -> bool:
+    """Whether Newton's step is negligible, and the likelihood really falls on both sides in every direction."""
+    try:
+        directions = np.linalg.inv(np.linalg.cholesky(-hessian))
+    except np.linalg.LinAlgError:
         return False
-    step = np.linalg.solve(matrix, score / units) / units
-    return bool(score @ step < 1e-10 and np.all(np.abs(step) <= 1e-6 * np.abs(theta) + 1e-8 / units * (units > 1e-3)))
+    rises = np.array([cost(theta + length * direction) for direction in directions for length in (0.02, -0.02)]) - cost(
+        theta
+    )
+    return bool(np.sum((directions @ score) ** 2) < 1e-10 and np.all((rises > 1e-4) & (rises < 1e-3)))
 
 
 def search(
@@ -50,11 +52,8 @@ def search(
 ) -> Any:
     """The best interior maximum found from starts on the scales of the data."""
     lower, upper = np.array(bounds, dtype=float).T
-    rng, width, centre = (
-        np.random.default_rng(0),
-        np.subtract(*np.percentile(x, [80, 20])) or 1.0,
-        np.mean(np.abs(x)) or 1.0,
-    )
+    rng = np.random.default_rng(0)
+    width, centre = np.subtract(*np.percentile(x, [80, 20])) or 1.0, np.mean(np.abs(x)) or 1.0
     sizes = np.array([0.1, 0.3, 1, 3, 10, width, 1 / width, width**2, centre, 1 / centre, (centre / width) ** 2])
     pool = np.r_[0.0, sizes, -sizes, np.log(centre), np.percentile(x, np.linspace(2, 98, 15))]
     choices = [np.r_[pool, low + sizes, high - sizes, (low + high) / 2] for low, high in bounds]
@@ -74,7 +73,7 @@ def search(
             if not np.isfinite(bend).all() or not np.linalg.det(bend):
                 break
             step = np.linalg.solve(-bend, slope)
-            if is_maximum(theta, slope, bend):
+            if is_maximum(cost, theta, slope, bend):
                 found.append(theta + step)
                 break
             theta = min((theta + step * 0.5**k for k in range(12)), key=lambda trial: round(cost(trial), 8))

@@ -74,7 +74,7 @@ def _jets(formulas: Formulas, nodes: list[Node]) -> list[tuple[Any, Any]]:
     for index, axis in enumerate(declared_space(law)):
         values[index] = axis.moved(values[index], rng.uniform(-3, 3, len(points)))
     outputs = [entry for node in nodes for entry in expansion(node, formulas.names)[1:]]
-    centres = [node for node in walk(outputs) if node.op in ("first", "largest")]
+    centres = [node for node in walk(outputs) if node.op in ("first", "centre", "largest")]
     program = Program(outputs, [*formulas.graphs.inputs, *centres])
     found = [
         np.broadcast_to(v, len(points)) for v in program.run(values + [np.float64(0.5)] * len(centres), None, ARRAYS)

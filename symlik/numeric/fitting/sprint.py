@@ -8,117 +8,146 @@ from functools import cached_property, lru_cache, reduce
 from math import inf
 from typing import Any
 
-from symlik.numeric.data import Sample
-from symlik.numeric.engine.graph import ONE, ZERO, Node, add_all, as_node, number
+import numpy as np
+
+from symlik.numeric.engine.graph import ONE, ZERO, Node, add_all, as_node, number, substitute, walk
+from symlik.numeric.engine.operations import expansion
 from symlik.numeric.engine.program import Program
 from symlik.numeric.engine.totals import rounding
 from symlik.numeric.fitting.ascent import NEARLY_SINGULAR, NOISY, Summit
 from symlik.numeric.fitting.concavity import has_one_hill
 from symlik.numeric.fitting.linear import curvature, factorised, in_steps, solved
 from symlik.numeric.fitting.newton import CLOSE
-from symlik.numeric.fitting.space import declared_space
+from symlik.numeric.fitting.space import Axis, declared_space
 from symlik.numeric.fitting.starts import company
 from symlik.numeric.formulas import Formulas
 from symlik.numeric.graphs import LAWS_KEPT
 from symlik.numeric.likelihood import EPSILON, Expansion, Likelihood, Point, triangle
 
 WARMING_ROWS = 1 << 14
+_TINY = 1e-8
+"""For each observation, the squared length in standard errors of a step that leaves none to take."""
 _MOST_STEPS = 25
 _LONGEST_STEP = 1.5
 _MOST_PARAMETERS = 8
 """With more, compiling the elimination costs more than it saves."""
 
 
-def _extreme(op: str, nodes: list[Node]) -> Node:
-    return reduce(lambda a, b: Node(op, a, b), nodes)
+def _expansion(entries: list[Node], size: int) -> Expansion:
+    return Expansion(entries[0], entries[1 : size + 1], triangle(entries[size + 1 :], size), None)
+
+
+def _middle(axis: Axis) -> float:
+    if axis.lower == -inf:
+        return 0.0 if axis.upper == inf else axis.upper - 1
+    return axis.lower + 1 if axis.upper == inf else (axis.lower + axis.upper) / 2
 
 
 class Sprint:
     def __init__(self, formulas: Formulas) -> None:
         self.formulas, self.space, self.size = formulas, declared_space(formulas.law), len(formulas.names)
-        value, *rest = formulas.entries
-        self._here = Expansion(value, rest[: self.size], triangle(rest[self.size :], self.size), None)
-        self._located = [beside == formulas.law.variable.name for beside, _ in company(formulas)]
         self.has_angles = any(axis.turn for axis in self.space)
         smooth = not (formulas.kinks or formulas.walls or formulas.by_quadrature)
         self.applies = smooth and self.size <= _MOST_PARAMETERS and not any(axis.integer for axis in self.space)
+        self._plain = list(map(_middle, self.space))
 
     def summit(self, likelihood: Likelihood) -> Summit | None:
-        if likelihood.closed_form:
-            return self._audited(likelihood, likelihood.closed_form)
-        if not has_one_hill(self.formulas):
-            return None
-        part = likelihood.thinned(WARMING_ROWS) if likelihood.rows.length > 4 * WARMING_ROWS else likelihood
-        point = self._run(part, max(self._starts(part), key=lambda start: _height(part.value(start))))
-        if point and part is not likelihood:
-            point = self._run(likelihood, point, 1.0)
-        return point and self._audited(likelihood, point)
-
-    def _starts(self, likelihood: Likelihood) -> Iterator[list[float]]:
-        """Locations at the mean and all else plain, then each other parameter in turn on the scale of the data."""
-        plain = self._plain
-        if not isinstance(likelihood.sample, Sample) or not self.formulas.expansion.row_cost:
-            yield plain
-            return
-        x = likelihood.sample.thinned(WARMING_ROWS, extremes=False).x
-        mean = float(x.sum()) / len(x)
-        width = float(abs(x - mean).sum()) / len(x) or 1.0
-        plain = [
-            mean if located and axis.holds(mean) else v
-            for v, located, axis in zip(plain, self._located, self.space, strict=True)
-        ]
-        yield plain
-        for index, axis in enumerate(self.space):
-            for size in (width, 1 / width) if axis.lower < width < axis.upper == inf and axis.lower == 0 else ():
-                yield [*plain[:index], size, *plain[index + 1 :]]
+        point: Point | None = likelihood.closed_form
+        if not point and has_one_hill(self.formulas):
+            point = self._over_rows(likelihood) if self._reads_rows else self._run(likelihood, self._plain)
+        return self._audited(likelihood, point) if point else None
 
     @cached_property
-    def _plain(self) -> list[float]:
-        def middle(lower: float, upper: float) -> float:
-            return (
-                (0.0 if upper == inf else upper - 1)
-                if lower == -inf
-                else lower + 1
-                if upper == inf
-                else (lower + upper) / 2
-            )
+    def _reads_rows(self) -> bool:
+        return self.formulas.expansion.row_cost > 0
 
-        return [middle(axis.lower, axis.upper) for axis in self.space]
+    def _over_rows(self, likelihood: Likelihood) -> Point | None:
+        part = likelihood.thinned(WARMING_ROWS) if likelihood.rows.length > 4 * WARMING_ROWS else likelihood
+        point = self._run(part, max(self._starts(part), key=lambda start: _height(part.value(start))))
+        return self._run(likelihood, point, warm=True) if point and part is not likelihood else point
 
-    def _run(self, likelihood: Likelihood, point: Point, near: float = 1e-5) -> Point | None:
-        """Steps until one falls from within `near` standard errors², and by far more than steps do on a plateau."""
+    def _starts(self, likelihood: Likelihood) -> Iterator[list[float]]:
+        """Locations at the mean and all else plain, then each positive parameter in turn on the scale of the data."""
+        name = self.formulas.law.variable.name
+        x = np.asarray(likelihood.rows.columns[name][: 4 * WARMING_ROWS], dtype=float)
+        mean = float(x.sum()) / len(x)
+        width = float(abs(x - mean).sum()) / len(x) or 1.0
+        roles = zip(self._plain, company(self.formulas), self.space, strict=True)
+        plain = [mean if beside == name and axis.holds(mean) else value for value, (beside, _), axis in roles]
+        yield plain
+        for index, axis in enumerate(self.space):
+            for size in (width, 1 / width) if (axis.lower, axis.upper) == (0, inf) else ():
+                yield [*plain[:index], size, *plain[index + 1 :]]
+
+    def _run(self, likelihood: Likelihood, point: Point, warm: bool = False) -> Point | None:
+        """Steps until one is tiny, and far smaller than the last, as steps on a plateau never are."""
         step, statistics, rows = self._step.run, likelihood.statistics, likelihood.rows
-        last, height, previous, enough = point, -inf, inf, 1e-8 * likelihood.n
+        last, height, previous, enough = point, -inf, inf, _TINY * likelihood.n
         for _ in range(_MOST_STEPS):
             value, decrement, *proposal = step([*point, *statistics], rows)
             if not (decrement < inf and value > height - 1e-9 * abs(height)):
                 point = [(a + 2 * b) / 3 for a, b in zip(point, last, strict=True)]
-            elif decrement < min(enough, near) and (decrement < previous / 30 < inf or near == 1):
+            elif decrement < enough and (warm or decrement <= previous / 30 < inf):
                 return proposal
             else:
                 last, height, previous, point = point, value, decrement, proposal
         return None
 
+    def run_together(self, batch: Likelihood, start: Point, count: int) -> Any:
+        """The same steps for a batch of samples, with nan for each that does not end as it should."""
+        points, previous = [np.full(count, value) for value in start], np.full(count, inf)
+        waiting, sound = np.ones(count, bool), np.zeros(count, bool)
+        for _ in range(_MOST_STEPS // 2):
+            decrement, *points = batch.run(self._bare_step, points)
+            tiny = decrement < _TINY * batch.n
+            sound |= waiting & tiny & (decrement <= previous / 30) & (previous < inf)
+            waiting, previous = waiting & ~tiny & (decrement < inf), decrement
+            if waiting.sum() <= count // 500:
+                break
+        return np.where(sound, np.broadcast_arrays(*points), np.nan)
+
     @cached_property
     def _step(self) -> Program:
-        """The value, the squared distance from the top, and the next point."""
-        theta, everything = self.formulas.parameters, range(self.size)
-        gradient, matrix = in_steps(self.space, theta, self._here, everything)
-        factors = [[*row[:-1], Node("Abs", row[-1])] for row in factorised(matrix)]
-        steps = solved(factors, gradient)
-        reaches = [
-            Node("Abs", step) / _LONGEST_STEP for step, axis in zip(steps, self.space, strict=True) if axis.bounded
-        ]
-        length = _extreme("Max", [ONE, *reaches]) ** -1
-        moves = zip(self.space, theta, steps, strict=True)
-        proposal = [axis.moved(value, step * length, lambda u: Node("expm1", u)) for axis, value, step in moves]
-        decrement = add_all(g * s for g, s in zip(gradient, steps, strict=True))
-        return self.formulas.program([self._here.value, decrement, *proposal])
+        return self.formulas.program(self._newton)
+
+    @cached_property
+    def _bare_step(self) -> Program:
+        return self.formulas.program(self._newton[1:])
+
+    @cached_property
+    def _newton(self) -> list[Node]:
+        """The value, the squared distance from the top, and the next point, with closed forms profiled out."""
+        formulas, solved_out = self.formulas, self._profiled_out()
+        theta, space = zip(
+            *(pair for pair in zip(formulas.parameters, self.space, strict=True) if pair[0] not in solved_out),
+            strict=True,
+        )
+        profile = (
+            expansion(substitute(formulas.entries[0], solved_out), [leaf.detail for leaf in theta])
+            if solved_out
+            else None
+        )
+        here = _expansion(profile or formulas.entries, len(theta))
+        gradient, matrix = in_steps(space, theta, here, range(len(theta)))
+        steps = solved([[*row[:-1], Node("Abs", row[-1])] for row in factorised(matrix)], gradient)
+        reaches = [Node("Abs", step) / _LONGEST_STEP for step, axis in zip(steps, space, strict=True) if axis.bounded]
+        length = reduce(lambda a, b: Node("Max", a, b), reaches, ONE) ** -1
+        moves = zip(space, theta, steps, strict=True)
+        moved = {leaf: axis.moved(leaf, step * length, lambda u: Node("expm1", u)) for axis, leaf, step in moves}
+        proposal = [substitute(solved_out.get(leaf, leaf), moved) for leaf in formulas.parameters]
+        return [here.value, add_all(g * s for g, s in zip(gradient, steps, strict=True)), *proposal]
+
+    def _profiled_out(self) -> dict[Node, Node]:
+        """The closed forms, if they need only the statistics. Those that read the rows would double the passes."""
+        solved_out, statistics = self.formulas.solved, set(self.formulas.statistics)
+        nodes = walk(solved_out.values(), lambda node: () if node in statistics else node.args)
+        needs_more = any(node not in statistics and (node.per_row or node.op in ("first", "centre")) for node in nodes)
+        return {} if self._reads_rows or needs_more else solved_out
 
     @cached_property
     def _audit(self) -> Program:
         """What must all be positive at a regular maximum found to full precision, then the noise and the expansion."""
-        here, theta = self._here, self.formulas.parameters
+        here, theta = _expansion(self.formulas.entries, self.size), self.formulas.parameters
         matrix, noise = curvature(here, range(self.size)), rounding(here.value) * number(EPSILON)
         factors = factorised(matrix)
         decrement = add_all(g * s for g, s in zip(here.gradient, solved(factors, here.gradient), strict=True))

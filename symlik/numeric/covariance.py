@@ -1,0 +1,56 @@
+"""The covariance of the estimates, from the observed information."""
+
+from typing import Any
+
+import numpy as np
+
+from symlik.numeric.data import Sample
+from symlik.numeric.fitting.ascent import Footing, Summit
+from symlik.numeric.fitting.linear import curvature, definite, factorised, solved
+from symlik.numeric.likelihood import Likelihood
+
+_ROWS = 20_000
+
+
+@np.errstate(all="ignore")
+def covariance_at(likelihood: Likelihood, summit: Summit) -> Any:
+    """With nan for a parameter to which the observed information does not apply."""
+    free, size = summit.free, len(summit.point)
+    information = curvature(summit.here, free)
+    for index, footing in summit.footing.items():
+        if footing in (Footing.KINK, Footing.FLAT) and free and index in _own_kinks(likelihood):
+            lost = _lost_to_kink(likelihood, summit, index)
+            reduced = [
+                [entry - a * b for entry, b in zip(row, lost, strict=False)]
+                for row, a in zip(information, lost, strict=True)
+            ]
+            information = reduced if definite(reduced) else information
+    factors, matrix = factorised(information), np.full((size, size), np.nan)
+    for i in free:
+        matrix[i, free] = [float(entry) for entry in solved(factors, [float(i == j) for j in free])]
+    return (matrix + matrix.T) / 2
+
+
+def _own_kinks(likelihood: Likelihood) -> list[int]:
+    formulas = likelihood.formulas
+    return [formulas.names.index(*kink.parameters) for kink in formulas.kinks if len(kink.parameters) == 1]
+
+
+def _lost_to_kink(likelihood: Likelihood, summit: Summit, index: int) -> list[float]:
+    """A vector whose outer product is the information that the others lose by this parameter's being estimated too.
+
+    Its own curvature is hidden in the corners, so the sum of its squared scores stands in. The mixed derivatives jump
+    at the corner, and are taken at the share of the jump at which its score is zero.
+    """
+    point, sample = summit.point, likelihood.sample
+    if not isinstance(sample, Sample):
+        return [0.0] * len(summit.free)
+    sides = ([*point[:index], float(np.nextafter(point[index], end)), *point[index + 1 :]] for end in (-np.inf, np.inf))
+    below, above = map(likelihood.expand, sides)
+    jump = below.gradient[index] - above.gradient[index]
+    share = np.clip(below.gradient[index] / jump, 0, 1) if jump else 0.5
+    mixed = np.array([[side.hessian[max(i, index)][min(i, index)] for i in summit.free] for side in (below, above)])
+    rows = sample.thinned(_ROWS, extremes=False)
+    scores = likelihood.by_row(likelihood.formulas.row_scores, point, rows)[index]
+    squares = sample.n * np.average(np.nan_to_num(scores) ** 2, weights=rows.weights)
+    return np.nan_to_num((mixed[0] + share * (mixed[1] - mixed[0])) / np.sqrt(squares)).tolist()
