@@ -2,6 +2,7 @@
 
 import base64
 import shutil
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,8 @@ from symlik.rendering import library, pages, spelling, terminal, typst
 from symlik.rendering.document import Document, Picture
 
 SUFFIXES = (".pdf", ".tex", ".html", ".md", ".txt")
-_PRINTED_PAGE = spelling.typeset_page(39.0)
-_SCREEN = spelling.typeset_page(34.0)
+_PRINTED_PAGE = spelling.typeset_page(41.0)
+_SCREEN = replace(spelling.typeset_page(34.0), narrow=True)
 _NOTEBOOK = spelling.typeset_page(48.0)
 
 

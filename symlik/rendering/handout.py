@@ -33,11 +33,18 @@ def handout(
         wording = Wording(part.law.names.declared, templates)
         if len(parts) > 1:
             blocks.append(Heading(wording.phrase(Reason("part_title", (part.law.name, number))), 0, str(number)))
-        worded = [wording.blocks(f"steps/{step.template}", step=step, law=part.law) for step in part.steps]
+        worded = [_worded(step, part.law, wording) for step in part.steps]
         blocks += _titled(worded) if purpose == "handout" else _asked(worded, answered=purpose == "solutions")
     name = parts[0].law.name if len(parts) == 1 else None
     worded_title = Wording((), templates).phrase(Reason(f"{purpose}_title", (title, name)))
     return Document(tuple(blocks), TEXT(worded_title))
+
+
+def _worded(step: Step, law: Law, wording: Wording) -> list[Block]:
+    """Notation is explained where it first appears, and with what is given if the step asks nothing."""
+    blocks = wording.blocks(f"steps/{step.template}", step=step, law=law)
+    end = len(blocks) - (blocks[-1:] == [Question(())])
+    return [*blocks[:end], *wording.notation(), *blocks[end:]]
 
 
 def _is_title(block: Block) -> bool:

@@ -1,9 +1,9 @@
 """Fitting displays and tables to the width of a page. TeX and Typst would both let them run off it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from symlik.notation.printing.boxes import Box, Gap, Infix, Sign, row
+from symlik.notation.printing.boxes import Box, Gap, Infix, Sign, joined, row
 from symlik.notation.printing.breaking import Measure, broken
 from symlik.rendering.document import Display, Equation, Inlines, Table
 
@@ -17,6 +17,8 @@ class Page:
     phrase: Callable[[Inlines], float]
     small: float = 1.0
     """The size of reasons."""
+    narrow: bool = False
+    """Whether it may be shown on a phone, where a full line would have to shrink."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,43 @@ class Line:
 
 def lines(display: Display, page: Page) -> list[Line]:
     """Aligned at the relation. A long left side takes a line of its own, so as not to push the rest aside."""
-    equations = display.equations
+    equations = _side_by_side(_run_on(display.equations, page), page)
     longest = max(page.formula(equation.value) for equation in equations)
     limit = max(page.room / 4, 0.9 * page.room - longest)
     margin = max((size for eq in equations if eq.left and (size := page.formula(eq.left)) <= limit), default=0.0)
     return [line for equation in equations for line in _lines(equation, margin, page)]
+
+
+def _whole(equation: Equation) -> Box:
+    relation = Infix(equation.relation) if equation.relation else None
+    return row(*(part for part in (equation.left, relation, equation.value) if part))
+
+
+def _run_on(equations: Sequence[Equation], page: Page) -> list[Equation]:
+    """Short links share a line, as long as that leaves it at most one reason."""
+    kept: list[Equation] = []
+    margin = max((page.formula(equation.left) for equation in equations if equation.left), default=0.0)
+    for equation in equations:
+        last = kept[-1] if kept else None
+        if last and equation.relation and not (equation.left or last.punctuation or (last.reason and equation.reason)):
+            value, reason = row(last.value, _whole(equation)), last.reason or equation.reason
+            if margin + page.formula(value) + page.small * page.phrase(reason) <= 0.88 * page.room and (
+                not page.narrow or page.formula(value) < page.room / 2
+            ):
+                kept[-1] = Equation(last.left, last.relation, value, reason, equation.punctuation)
+                continue
+        kept.append(equation)
+    return kept
+
+
+def _side_by_side(equations: list[Equation], page: Page) -> list[Equation]:
+    """A list of short equations that need no reasons goes on one line, if all of it fits."""
+    *others, last = equations
+    if not others or any(eq.reason or not eq.left for eq in equations) or any(eq.punctuation != "," for eq in others):
+        return equations
+    value = joined([others[0].value, *map(_whole, equations[1:])], row(Infix(","), Gap(True), Gap(True)))
+    line = replace(others[0], value=value, punctuation=last.punctuation)
+    return [line] if page.formula(_whole(line)) <= 0.88 * page.room and not page.narrow else equations
 
 
 def _lines(equation: Equation, margin: float, page: Page) -> list[Line]:
@@ -56,7 +90,7 @@ def _lines(equation: Equation, margin: float, page: Page) -> list[Line]:
 
 def _with_reason(line: Line, reason: Inlines, room: float, page: Page) -> Line:
     needed, spare = page.small * page.phrase(reason), room - page.formula(line.body) - page.room / 20
-    beside = needed <= spare or (needed <= 1.7 * spare and spare >= 0.38 * page.room)
+    beside = needed <= spare or (needed <= 1.7 * spare and spare >= 0.25 * page.room)
     allowed = spare if beside else 0.9 * room
     return replace(line, reason=reason, reason_room=round(allowed, 1), beside=beside, wraps=needed > allowed)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from numbers import Integral, Real
 from pathlib import Path
@@ -27,11 +28,23 @@ _REASON = re.compile(r"^(\w+): *(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
 _current: ContextVar["Wording"] = ContextVar("wording")
 
 
+@dataclass(frozen=True)
+class _Recording(Layout):
+    """Notes the kinds of node that it has set."""
+
+    kinds: set[str] = field(default_factory=set)
+
+    def __call__(self, expr: Any) -> Box:
+        self.kinds.add(type(expr).__name__)
+        return super().__call__(expr)
+
+
 class Wording:
     """Words the blocks of one document. `names` are the model's, and `templates` is a user's own folder."""
 
     def __init__(self, names: Collection[str] = (), templates: Path | None = None) -> None:
-        self.layout = Layout(names)
+        self.layout = _Recording(names)
+        self._explained: set[str] = set()
         self._folders = library.folders(templates)
         self._markup = Markup()
 
@@ -39,6 +52,12 @@ class Wording:
         with library.explained(f"{template}.j2"):
             text = self._run(_environment(self._folders).get_template(f"{template}.j2"), context)
         return self._markup.blocks(text)
+
+    def notation(self) -> list[doc.Block]:
+        """A line that explains each unusual sign printed since the last call."""
+        new = [kind for kind in sorted(self.layout.kinds - self._explained) if f"notation_{kind}" in self._reasons]
+        self._explained |= self.layout.kinds
+        return self.blocks("steps/notation", signs=[Reason(f"notation_{kind}") for kind in new]) if new else []
 
     def phrase(self, value: Any) -> doc.Inlines:
         """A reason, a formula or a text, as part of a line."""

@@ -61,7 +61,7 @@ class Answers:
     def moments(self) -> Steps:
         for step in followups.method_of_moments(self.working):
             yield step
-            yield _in_numbers().moments(self.fit, step.formulas) if self.fit else None
+            yield _in_numbers().moments(self.fit, step) if self.fit else None
 
     def tests(self) -> Steps:
         for step in followups.null_tests(self.working, self.null) if self.null else ():

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, Literal, TypeVar
 
 Label = TypeVar("Label")
@@ -13,7 +13,6 @@ Shape = Literal["line", "dashed", "guide", "points", "bars", "band"]
 """A guide is a thin line of reference; a band shades the whole height between its two xs."""
 
 COLOURS = ("1F4E79", "C55A11", "2E7D32", "7B1FA2", "A61C3C", "00838F")
-_MOST_STEPS = 6.0
 
 
 @dataclass(frozen=True)
@@ -21,6 +20,7 @@ class Axis:
     low: float
     high: float
     whole_numbers: bool = False
+    most_steps: int = 6
 
     @classmethod
     def around(cls, values: Iterable[float], margin: float = 0.05, whole_numbers: bool = False) -> "Axis":
@@ -35,7 +35,7 @@ class Axis:
 
     @property
     def step(self) -> float:
-        rough = max((self.high - self.low) / _MOST_STEPS, float(self.whole_numbers))
+        rough = max((self.high - self.low) / self.most_steps, float(self.whole_numbers))
         unit = 10.0 ** math.floor(math.log10(rough))
         return next(unit * multiple for multiple in (1, 2, 5, 10) if unit * multiple >= rough)
 
@@ -133,6 +133,12 @@ class Figure(Generic[Label]):
             return Mark(old.shape, old.xs, old.ys, label, old.series, old.width)
 
         def panel(old: Panel[Label]) -> Panel[Worded]:
-            return Panel(tuple(map(mark, old.marks)), word(old.x_label), word(old.y_label), old.x, old.y)
+            return Panel(
+                tuple(map(mark, old.marks)),
+                word(old.x_label),
+                word(old.y_label),
+                replace(old.x, most_steps=4) if self.columns == 3 else old.x,
+                old.y,
+            )
 
         return Figure(tuple(map(panel, self.panels)))

@@ -1,7 +1,7 @@
 """Numbers for the questions that follow an estimate: functions of it, its rival by moments, and tests."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -12,8 +12,9 @@ from scipy.special import chdtrc
 from symlik.derivation.chain import Chain, Link, Step
 from symlik.derivation.followups.delta import Invariance
 from symlik.derivation.followups.hypotheses import NullTests
+from symlik.derivation.followups.matching import MethodOfMoments
 from symlik.errors import SymlikError
-from symlik.notation.symbols import Alternative, Estimate, Numeral, Quantity
+from symlik.notation.symbols import Alternative, Decorated, Estimate, Numeral, Quantity
 from symlik.numeric.data import Summary
 from symlik.numeric.fitting.ascent import Footing
 from symlik.numeric.functions import Functions
@@ -35,6 +36,15 @@ class WorkedFunction(Step):
 
 
 @dataclass(frozen=True)
+class Undefined(Step):
+    """A function of the parameters, such as a mean, that does not exist at their estimates."""
+
+    template = "worked_undefined"
+
+    symbol: sp.Symbol
+
+
+@dataclass(frozen=True)
 class WorkedMoments(Step):
     template = "worked_moments"
 
@@ -43,7 +53,7 @@ class WorkedMoments(Step):
     """The maximum-likelihood estimates."""
     same: bool
     impossible: bool
-    """Whether the data could not have come from the model at the moment estimates."""
+    """Whether the moment estimates lie outside the model, or rule out some of the data."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +75,10 @@ class WorkedTests(Step):
     """Whether the data cannot occur under the null hypothesis."""
 
 
-def function(fit: Fit, step: Invariance, level: float) -> WorkedFunction | None:
+def function(fit: Fit, step: Invariance, level: float) -> WorkedFunction | Undefined:
     numbers, symbol, formula = Numbers(fit), step.symbol, step.function
-    if not math.isfinite(value := fit.value(formula)):
-        return None
+    if not _hold(step.target.conditions, numbers, Estimate) or not math.isfinite(value := fit.value(formula)):
+        return Undefined(symbol)
     row = comparison(fit, symbol, formula, level)
     estimate = numbers.worked(Estimate.of(symbol), numbers.at_estimates(formula), value)
     error, slopes = fit.error(formula), {name: slope for name, slope in step.gradient.items() if slope != 0}
@@ -82,8 +92,13 @@ def function(fit: Fit, step: Invariance, level: float) -> WorkedFunction | None:
     return WorkedFunction(level, NormalDist().inv_cdf((1 + level) / 2), estimate, chain, row)
 
 
-def moments(fit: Fit, formulas: Mapping[sp.Symbol, sp.Expr]) -> WorkedMoments | None:
-    numbers, found = Numbers(fit), {}
+def _hold(conditions: Iterable[sp.Expr], numbers: Numbers, mark: type[Decorated]) -> bool:
+    marked = {symbol: mark.of(symbol) for symbol in numbers.fit.law.parameters}
+    return all((numbers.value(condition.xreplace(marked)) or 0) > 0 for condition in conditions)
+
+
+def moments(fit: Fit, step: MethodOfMoments) -> WorkedMoments | None:
+    numbers, formulas, found = Numbers(fit), step.formulas, {}
     for symbol, formula in formulas.items():
         if (value := numbers.value(formula)) is None:
             return None
@@ -93,7 +108,8 @@ def moments(fit: Fit, formulas: Mapping[sp.Symbol, sp.Expr]) -> WorkedMoments | 
         return None
     chains = tuple(numbers.worked(Alternative.of(symbol), formulas[symbol], value) for symbol, value in found.items())
     same = all(numbers.agrees(formula, fit.estimate[symbol]) for symbol, formula in formulas.items())
-    impossible = not same and fit.restricted(found)[0] == -math.inf
+    exist = all(_hold(match.conditions, numbers, Alternative) for match in step.matches)
+    impossible = not same and (not exist or fit.restricted(found)[0] == -math.inf)
     return WorkedMoments(
         chains, tuple((Estimate.of(symbol), shown_estimate(fit, symbol)) for symbol in found), same, impossible
     )

@@ -15,6 +15,7 @@ from symlik.derivation.recipe import Working
 from symlik.derivation.results import Role
 from symlik.derivation.validity import flaw_at
 from symlik.notation import symbols as nodes
+from symlik.notation.domain import Domain
 from symlik.numeric.distribution import Distribution
 from symlik.numeric.fitting.ascent import Footing
 from symlik.numeric.many import fit_rows
@@ -90,11 +91,19 @@ def simulation(working: Working, fit: Fit | None, seed: int, drawn: bool = True)
 def _round_point(law: Law, near: Point | None) -> dict[sp.Basic, float]:
     symbols = (*law.parameters, *law.known)
     exact = near or law.region.points(1)[0]
-    for digits in range(2 if near else 1, 12):
-        point = {symbol: float(f"{exact[symbol]:.{digits}g}") for symbol in symbols}
-        if _inside(law, point) and flaw_at(law, point) is None:
-            return point
-    return {symbol: exact[symbol] for symbol in symbols}
+    candidates = [{symbol: float(f"{exact[symbol]:.{digits}g}") for symbol in symbols} for digits in range(2, 16)]
+    if not near:
+        candidates.insert(0, {symbol: _ordinary(law.region.domains[symbol], exact[symbol]) for symbol in symbols})
+    return next((point for point in candidates if _inside(law, point) and not flaw_at(law, point)), candidates[-1])
+
+
+def _ordinary(domain: Domain, otherwise: float) -> float:
+    if domain.discrete or domain.free_symbols:
+        return otherwise if domain.discrete else float(f"{otherwise:.1g}")
+    low, high = float(domain.lower), float(domain.upper)
+    if math.isinf(low):
+        return 0.0 if math.isinf(high) else high - 2
+    return low + 2 if math.isinf(high) else round(low + 0.3 * (high - low), 10)
 
 
 def _inside(law: Law, point: Point) -> bool:

@@ -8,7 +8,6 @@ from symlik.notation.printing.glyphs import SUBSCRIPTS, SUPERSCRIPTS
 
 _MARKS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
 _SIGNS = {"∑": "Σ", "∏": "Π", "𝟏": "1", "⋅": "·", "ϕ": "φ"}
-_OVER_ROWS = ("i = 1", "n")
 
 
 def plain_of(box: Box) -> str:
@@ -27,14 +26,16 @@ def plain_of(box: Box) -> str:
             return plain_of(base) + _script(below, "_", SUBSCRIPTS) + _script(above, "^", SUPERSCRIPTS)
         case boxes.Large(text, below, above):
             limits = tuple(plain_of(limit) for limit in (below, above) if limit)
-            shown = f"[{' … '.join(limits)}] " if limits and limits != _OVER_ROWS else ""
+            shown = f"[{' … '.join(limits)}] " if limits and (below, above) != boxes.EVERY_ROW else ""
             return _SIGNS.get(text, text) + shown
         case boxes.Fenced(body, left, right):
             return left + plain_of(body) + right
         case boxes.Root(body):
             return "√" + plain_of(body if isinstance(body, boxes.Sign | boxes.Accent) else boxes.Fenced(body))
         case boxes.Accent(base, mark):
-            return plain_of(base) + (f"_{mark}" if isinstance(base, boxes.Word) else _MARKS[mark])
+            letters = plain_of(base)
+            middle = (len(letters) + 1) // 2
+            return letters[:middle] + _MARKS[mark] + letters[middle:]
         case boxes.Grid(rows, True):
             return "{" + "; ".join(" ".join(map(plain_of, cells)) for cells in rows) + "}"
         case boxes.Grid(rows):
@@ -62,7 +63,7 @@ def _parted(left: Box, written: str, right: Box) -> bool:
     if boxes.is_operator(right) or isinstance(right, boxes.Binomial):
         return True
     if boxes.is_operator(left):
-        return not isinstance(left, boxes.Large) and not isinstance(right, boxes.Fenced)
+        return (not isinstance(left, boxes.Large) or left.text == "∏") and not isinstance(right, boxes.Fenced)
     trailing = isinstance(left, boxes.Script) and (
         "^" in written or ("_" in written and not isinstance(right, boxes.Fenced))
     )

@@ -110,6 +110,8 @@ Box: TypeAlias = (
 MINUS = Sign("−")
 ONE = Sign("1")
 COMMA = Infix(",")
+EVERY_ROW = (Row((Sign("i"), Infix("="), ONE)), Sign("n"))
+"""The limits of a sum over the sample, which go without saying in a sentence or an exponent."""
 PUNCTUATION = (",", ";")
 
 
@@ -213,5 +215,11 @@ def slashed(box: Box) -> Box:
                 part = Fenced(part)
         elif isinstance(part, Fenced):
             part = Fenced(slashed(part.body), part.left, part.right)
+        elif isinstance(part, Root):
+            part = Root(slashed(part.body))
+        elif isinstance(part, Script):
+            part = Script(slashed(part.base), part.below, part.above)
+        elif isinstance(part, Large) and (part.below, part.above) == EVERY_ROW:
+            part = Large(part.text)
         level.append(part)
     return row(*level)

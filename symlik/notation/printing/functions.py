@@ -6,6 +6,7 @@ import sympy as sp
 
 from symlik.notation import symbols as nodes
 from symlik.notation.printing.boxes import (
+    EVERY_ROW,
     ONE,
     Accent,
     Binomial,
@@ -30,7 +31,6 @@ from symlik.notation.printing.naming import letter
 from symlik.notation.printing.order import PREFIXED, oriented
 
 _PRIMES = ("", "′", "″", "‴")
-_ROWS = (row(Sign("i"), Infix("="), ONE), Sign("n"))
 _LOG = Word("log", "operator")
 _FENCES = {"Abs": "||", "floor": "⌊⌋", "ceiling": "⌈⌉"}
 _HEADS: dict[str, Box] = {
@@ -109,7 +109,7 @@ def _operand(term: sp.Basic, layout: Layout) -> Box:
 
 @arranges(nodes.Total, nodes.Product)
 def _over_rows(reduction: nodes.Reduction, layout: Layout) -> Box:
-    return row(Large("∑" if isinstance(reduction, nodes.Total) else "∏", *_ROWS), _operand(reduction.term, layout))
+    return row(Large("∑" if isinstance(reduction, nodes.Total) else "∏", *EVERY_ROW), _operand(reduction.term, layout))
 
 
 @arranges(sp.Sum, sp.Product)

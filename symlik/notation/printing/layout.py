@@ -151,6 +151,8 @@ def _unsigned(split: Factors, layout: Layout) -> Box:
     if not split.below:
         return _side_by_side(split.above, layout)
     beside = [factor for factor in split.above if _stands_beside(factor, split, layout)]
+    if any(factor.is_Pow and factor.free_symbols for factor in beside):
+        beside = [factor for factor in split.above if factor in beside or isinstance(factor, sp.exp)]
     above = [factor for factor in split.above if factor not in beside]
     fraction = Fraction(_side_by_side(above, layout), _side_by_side(split.below, layout))
     constants = [factor for factor in beside if factor.is_Pow and not factor.free_symbols]
@@ -250,7 +252,7 @@ def raise_to(base: Box, exponent: Box) -> Box:
 def _exponential(function: sp.exp, layout: Layout) -> Box:
     body = layout(function.args[0])
     level = slashed(body)
-    if width(level) <= _LONGEST_EXPONENT_OF_E and not is_tall(level) and not function.args[0].has(sp.exp):
+    if width(level) <= _LONGEST_EXPONENT_OF_E and not function.args[0].has(sp.exp, sp.Sum, sp.Integral):
         return Script(Sign("e"), None, level)
     return row(Word("exp", "operator"), Fenced(body, "{", "}"))
 
