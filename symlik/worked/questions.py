@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -14,7 +15,7 @@ from symlik.derivation.followups.delta import Invariance
 from symlik.derivation.followups.hypotheses import NullTests
 from symlik.derivation.followups.matching import MethodOfMoments
 from symlik.errors import SymlikError
-from symlik.notation.symbols import Alternative, Decorated, Estimate, Numeral, Quantity
+from symlik.notation.symbols import Alternative, Decorated, Estimate, Hypothesised, Numeral, Quantity
 from symlik.numeric.data import Summary
 from symlik.numeric.fitting.ascent import Footing
 from symlik.numeric.functions import Functions
@@ -124,26 +125,27 @@ def tests(fit: Fit, step: NullTests) -> WorkedTests | None:
     height, point = fit.restricted(held)
     if height == -math.inf:
         return WorkedTests(step.degrees, (), (), impossible=True)
-    others = {symbol: float(point[symbol]) for symbol in fit.law.parameters if symbol not in held}
-    letters = {letter: float(value) for letter, value in step.values.items()}
-    numbers = Numbers(fit, letters | {Alternative.of(symbol): value for symbol, value in others.items()})
-    numeric = {
+    marked = {
+        (Hypothesised if symbol in held else Alternative).of(symbol): point[symbol] for symbol in fit.law.parameters
+    }
+    numbers = Numbers(fit, marked)
+    values = {
         "likelihood_ratio": 2 * (fit.summit.value - height),
         "wald": _wald(fit, held),
         "score": _score(fit, point),
     }
-    found = []
-    for name, fallback in numeric.items():
-        formula = step.chains[name].result if name in step.chains else None
-        formula = step.statistics[name] if formula is None or formula.has(Quantity) else formula
-        value = None if formula is None or fallback is None else numbers.value(formula)
-        if (value := fallback if value is None else value) is not None:
-            value = max(value, 0.0)
-            chain = numbers.worked(step.names[name], formula, value)
-            found.append(Test(name, Chain(chain.left, chain.links[-2:]), float(chdtrc(len(held), value))))
-    return WorkedTests(
-        len(held), tuple((Alternative.of(symbol), rounded(value)) for symbol, value in others.items()), tuple(found)
-    )
+    found = [_test(step, name, numbers, value) for name, value in values.items() if value is not None]
+    restricted = tuple((name, rounded(value)) for name, value in marked.items() if isinstance(name, Alternative))
+    return WorkedTests(step.degrees, restricted, tuple(found))
+
+
+def _test(step: NullTests, name: str, numbers: Numbers, from_fit: float) -> Test:
+    shown = step.chains[name].result if name in step.chains else None
+    formula = step.statistics[name] if shown is None or shown.has(Quantity) else shown
+    value = None if formula is None else numbers.value(formula)
+    value = max(from_fit if value is None else value, 0.0)
+    chain = numbers.worked(step.names[name], formula if formula is shown else None, value)
+    return Test(name, Chain(chain.left, chain.links[-2:]), float(chdtrc(step.degrees, value)))
 
 
 def _wald(fit: Fit, held: Mapping[sp.Symbol, float]) -> float | None:
@@ -156,18 +158,25 @@ def _wald(fit: Fit, held: Mapping[sp.Symbol, float]) -> float | None:
 
 def _score(fit: Fit, point: Mapping[str, float]) -> float | None:
     """With the expected information, which censoring leaves unknown."""
-    sample = fit.sample
-    if set(fit.summit.footing.values()) - {Footing.EDGE} or (
-        not isinstance(sample, Summary) and sample.censored is not None
-    ):
+    sample, values = fit.sample, list(map(float, point.values()))
+    if set(fit.summit.footing.values()) - {Footing.EDGE} or getattr(sample, "censored", None) is not None:
         return None
-    if fit.law.covariates:
-        return None
-    values = list(map(float, point.values()))
     try:
-        information = fit.n * Functions(fit.law).information(values, **sample.constants)
+        information = _expected_information(fit, values)
         score = np.array(fit.likelihood.expand(values).gradient, dtype=float)
         statistic = float(score @ np.linalg.solve(information, score))
     except (SymlikError, np.linalg.LinAlgError):
         return None
     return statistic if math.isfinite(statistic) else None
+
+
+def _expected_information(fit: Fit, values: list[float]) -> Any:
+    sample, information = fit.sample, Functions(fit.law).information
+    if isinstance(sample, Summary) or not fit.law.covariates:
+        return fit.n * information(values, **sample.constants)
+    design = {symbol.name: np.asarray(sample.columns[symbol.name]) for symbol in fit.law.covariates}
+    return np.tensordot(
+        np.ones(sample.length) if sample.weights is None else sample.weights,
+        information(values, **design, **sample.constants),
+        1,
+    )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -64,8 +64,8 @@ def simulation(working: Working, fit: Fit | None, seed: int, drawn: bool = True)
     near = Numbers(fit).point if fit and Footing.EDGE not in fit.summit.footing.values() else None
     truth = _round_point(law, near)
     source, generator = Distribution(law, truth), np.random.default_rng(seed)
-    constants = {symbol.name: truth[symbol] for symbol in law.known}
-    fits = {size: fit_rows(law, source.draw((REPLICATES, size), generator), constants) for size in SIZES}
+    fixed = _with_constants(law, truth)
+    fits = {size: fit_rows(fixed, source.draw((REPLICATES, size), generator)) for size in SIZES}
     variances = _variances(working, truth, source)
     rows, panels = [], []
     for symbol in law.parameters:
@@ -86,6 +86,21 @@ def simulation(working: Working, fit: Fit | None, seed: int, drawn: bool = True)
     failures = sum(int(np.isnan(next(iter(found.estimate.values()))).sum()) for found in fits.values())
     figure = Figure(tuple(panels[: _MOST_DRAWN * len(SIZES)])) if drawn else None
     return Simulation(tuple(truth.items()), REPLICATES, seed, tuple(rows), failures, figure)
+
+
+def _with_constants(law: Law, truth: Point) -> Law:
+    if not law.known:
+        return law
+    values = {symbol: sp.Rational(repr(float(truth[symbol]))) for symbol in law.known}
+    return replace(
+        law,
+        density=law.density.xreplace(values),
+        support=law.support.substituted(values),
+        parameters={symbol: domain.substituted(values) for symbol, domain in law.parameters.items()},
+        known={},
+        constraints=tuple(limit for limit in (c.xreplace(values) for c in law.constraints) if limit.free_symbols),
+        table=tuple((value, mass.xreplace(values)) for value, mass in law.table),
+    )
 
 
 def _round_point(law: Law, near: Point | None) -> dict[sp.Basic, float]:
