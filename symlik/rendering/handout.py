@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from typing import Literal
 
 from symlik.algebra.law import Law
 from symlik.derivation.chain import Reason, Step
-from symlik.rendering.document import Block, Display, Document, Heading, Picture, Question
+from symlik.rendering.document import Block, Display, Document, Heading, Paragraph, Picture, Question
 from symlik.rendering.spelling import TEXT
 from symlik.rendering.wording import Wording
 
@@ -61,16 +61,24 @@ def _asked(steps: list[list[Block]], answered: bool) -> Iterator[Block]:
     """The sheet and its solutions number their questions alike."""
     numbers = count(1)
     for blocks in steps:
-        places = [place for place, block in enumerate(blocks) if isinstance(block, Question)]
-        if not places:
+        if not any(isinstance(block, Question) for block in blocks):
             yield from (replace(b, level=2) if isinstance(b, Heading) else b for b in blocks if answered)
             continue
-        yield from (block for block in blocks[: places[0]] if not _is_title(block))
-        for start, end in zip(places, [*places[1:], None], strict=True):
-            question, answer = blocks[start], blocks[start + 1 : end]
-            if isinstance(question, Question) and question.content:
-                yield Question(question.content, str(next(numbers)), 0.0 if answered else _space_for(answer))
-            yield from (block for block in answer if answered and not _is_title(block))
+        given, *answers = _cut_at_questions([block for block in blocks if not _is_title(block)])
+        questions = [block.content for block in blocks if isinstance(block, Question)]
+        # A single paragraph of facts opens its question, so that no page break parts them.
+        if len(given) == 1 and isinstance(given[0], Paragraph) and questions[0]:
+            questions[0], given = (*given[0].content, " ", *questions[0]), []
+        yield from given
+        for question, answer in zip(questions, answers, strict=True):
+            if question:
+                yield Question(question, str(next(numbers)), 0.0 if answered else _space_for(answer))
+            yield from answer if answered else ()
+
+
+def _cut_at_questions(blocks: list[Block]) -> list[list[Block]]:
+    places = [place for place, block in enumerate(blocks) if isinstance(block, Question)]
+    return [blocks[start + 1 : end] for start, end in pairwise([-1, *places, len(blocks)])]
 
 
 def _space_for(answer: list[Block]) -> float:

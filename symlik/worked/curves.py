@@ -37,8 +37,8 @@ class DataSets(Step):
 
     level: float
     figure: Figure[Any] | None
-    rows: tuple[tuple[Any, float, Comparison], ...]
-    """Each data set's label and size, once for each parameter."""
+    rows: tuple[tuple[Any, Comparison], ...]
+    """Each data set's label, once for each parameter."""
 
 
 def curves(fit: Fit, level: float, drawn: bool = True) -> Curves:
@@ -50,7 +50,7 @@ def curves(fit: Fit, level: float, drawn: bool = True) -> Curves:
 
 def data_sets(fits: Mapping[Any, Fit], level: float, drawn: bool = True) -> DataSets:
     rows = [
-        (label, fit.n, comparison(fit, symbol, symbol, level))
+        (label, comparison(fit, symbol, symbol, level))
         for symbol in next(iter(fits.values())).law.parameters
         for label, fit in fits.items()
     ]

@@ -93,8 +93,8 @@ def test_a_simulation_is_seeded_and_approaches_the_prediction(text):
 
 
 def test_a_section_that_does_not_apply_is_mentioned_only_if_named(text):
-    assert "left out" in text("cauchy", sections="moments") or "no mean" in text("cauchy", sections="moments")
-    assert "Asked for but left out" not in text("uniform", sections="all")
+    assert "Left out" in text("exponential", censored=True, sections="simulation")
+    assert "Left out" not in text("exponential", censored=True, sections="all")
 
 
 def test_plot_gives_the_likelihood_and_the_fit():

@@ -147,7 +147,9 @@ def is_tall(box: Box) -> bool:
     """Whether brackets round it have to grow."""
     if isinstance(box, Script):
         return is_tall(box.base)
-    return isinstance(box, Fraction | Binomial | Large | Grid) or any(map(is_tall, children(box)))
+    if isinstance(box, Large):
+        return box.below is not None
+    return isinstance(box, Fraction | Binomial | Grid) or any(map(is_tall, children(box)))
 
 
 def is_operator(box: Box) -> bool:

@@ -173,7 +173,7 @@ def _stands_beside(factor: sp.Expr, split: Factors, layout: Layout) -> bool:
         stacked = _has_fraction(layout(factor)) or (
             isinstance(factor, sp.exp) and is_operator(items(layout(factor))[0])
         )
-        return stacked and not any(part.has(sp.exp, *OPEN_ENDED) or is_tall(layout(part)) for part in split.below)
+        return stacked and not any(part.has(sp.exp) or is_tall(layout(part)) for part in split.below)
     return isinstance(factor, nodes.Indicator)
 
 
