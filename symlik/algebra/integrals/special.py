@@ -171,13 +171,13 @@ class _Collector:
             groups[frozenset(coefficient.powers.items())].append((sp.Rational(coefficient.number), special))
         found = []
         for powers, members in groups.items():
-            group = self._logs_joined(members)
             factor = one_fraction(self.field, Factored(Fraction(1), dict(powers)), self.signs)
             sign, factor = factor.as_coeff_Mul()
+            if self.signs.sign(factor) == -1:
+                sign, factor = -sign, -factor
+            group = self._logs_joined([(sign * number, special) for number, special in members])
             scales = sorted({1, -1, *(number for number, _ in group)}, key=lambda number: (abs(number) != 1, -number))
-            inside = [
-                (scale, sp.Add(*(sign * number / scale * special for number, special in group))) for scale in scales
-            ]
+            inside = [(scale, sp.Add(*(number / scale * special for number, special in group))) for scale in scales]
             found.append(shortest(*(product(sp.Rational(scale), factor, bracket) for scale, bracket in inside)))
         return sp.Add(*found)
 

@@ -8,7 +8,8 @@ import sympy as sp
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.evaluate import Evaluator, evaluate
-from symlik.algebra.forms import mentions, parts, product, shortest, substitute, swap
+from symlik.algebra.forms import mentions, parts, product, shortest, size, substitute, swap
+from symlik.algebra.fractions import Field
 from symlik.algebra.integrals.special import tidy_special
 from symlik.algebra.isolate import isolate
 from symlik.algebra.law import Law
@@ -27,6 +28,9 @@ from symlik.notation.symbols import Alternative, Count, Decorated, Estimate, Hyp
 
 Formulas = Mapping[sp.Symbol, sp.Expr]
 _SAMPLE_SIZE = 24
+_LONGEST_TO_TIDY = 70
+_MOST_LETTERS = 8
+_MOST_SUMS = 2
 
 
 class _Marked(Signs):
@@ -92,13 +96,15 @@ class Contrasts:
         counts = sorted(parts(plain[0], Count), key=sp.default_sort_key)
         if len(counts) == len(self.law.support.values) > 0:
             plain += [substitute(plain[0], {count: n + count - sp.Add(*counts)}) for count in (counts[0], counts[-1])]
-        best = shortest(*(tidy_special(spelling, self.signs) for spelling in dict.fromkeys(plain)))
+        promising = [spelling for spelling in dict.fromkeys(plain) if _may_shorten(spelling)]
+        best = shortest(*(tidy_special(spelling, self.signs) for spelling in promising), *plain)
         require(best, truth, self.checks, 1e-7)
         return best
 
     def _totals(self, row: sp.Expr) -> list[sp.Expr]:
         """The row's total with the parameters taken out of the sums, and with the sums as they stand."""
-        return [self.sampling.opened(row, self.law.parameters), self.sampling.total(row)]
+        opened, standing = self.sampling.opened(row, self.law.parameters), self.sampling.total(row)
+        return [opened if len(parts(opened, STATISTICS)) <= _MOST_SUMS else standing, standing]
 
     def likelihood_ratio(self) -> sp.Expr:
         free, tied, spellings = self.free, self.tied, []
@@ -111,7 +117,8 @@ class Contrasts:
             top, below = (log_likelihood_at(self.law, self._at(maximum, trial)) for maximum in (free, tied))
             return top - below
 
-        return product(sp.Integer(2), self._best(spellings, drop))
+        doubled = product(sp.Integer(2), self._best(spellings, drop))
+        return shortest(doubled, tidy_special(doubled, self.signs)) if _may_shorten(doubled) else doubled
 
     def wald(self, matrix: Covariance) -> sp.Expr:
         gaps = {parameter: parameter - value for parameter, value in self.null.items()}
@@ -135,6 +142,11 @@ class Contrasts:
             *map(self.tied.in_data, forms),
         ]
         return self._best(spellings, lambda trial: evaluate(forms[-1], self._at(self.tied, trial)))
+
+
+def _may_shorten(expr: sp.Expr) -> bool:
+    """A formula with many different parts is slow to tidy, and too long to show in any form."""
+    return size(expr) <= _LONGEST_TO_TIDY and len(Field(expr).letters) <= _MOST_LETTERS
 
 
 def under(null: Formulas, law: Law) -> dict[sp.Symbol, sp.Expr]:

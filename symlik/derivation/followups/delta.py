@@ -125,8 +125,10 @@ def _variance(working: Working, symbol: sp.Symbol, gradient: Mapping[sp.Symbol, 
         value = tidy_special(whole, working.sampling)
         require_equal([whole, value], checks)
         if size(value) <= _LONGEST_SHOWN:
-            filled = summed({p: held(slope) for p, slope in gradient.items()}, [e and held(e) for e in entries])
-            links += [Link(filled, Reason("inverse_information"), "≈"), Link(value)]
+            slopes = {p: slope if slope.is_Number else held(slope) for p, slope in gradient.items()}
+            filled = summed(slopes, [entry and held(entry) for entry in entries])
+            shown = [filled, value] if size(filled) <= _LONGEST_SHOWN else [value]
+            links += [Link(shown[0], Reason("inverse_information"), "≈"), *map(Link, shown[1:])]
     return Chain(Quantity("Var", Estimate.of(symbol)), without_repeats(links))
 
 
@@ -135,5 +137,6 @@ def _standard_error(working: Working, symbol: sp.Symbol, variance: Chain) -> Cha
         return None
     sampling = working.sampling
     root, plain = square_root(variance.result, sampling), sp.sqrt(variance.result, evaluate=False)
-    root = root if size(root) <= size(plain) + 2 else plain
+    simple = all(abs(power.exp.p) == 1 for power in root.atoms(sp.Pow) if power.exp.is_Rational and power.exp.q == 2)
+    root = root if simple and size(root) <= size(plain) + 2 else plain
     return Chain(Quantity("SE", Estimate.of(symbol)), (Link(swap(root, sampling.hats)),))

@@ -17,7 +17,7 @@ from symlik.derivation.followups.covariance import covariance, is_regular
 from symlik.derivation.recipe import Working
 from symlik.errors import SymlikError
 from symlik.notation.reader import read_assignments
-from symlik.notation.symbols import Alternative, Estimate, Hypothesised, Quantity
+from symlik.notation.symbols import Alternative, Estimate, Hypothesised, Numeral, Quantity
 
 _LONGEST_SHOWN = 36
 _NAMES = {"likelihood_ratio": sp.Symbol("W_LR"), "wald": sp.Symbol("W_W"), "score": sp.Symbol("W_S")}
@@ -28,6 +28,8 @@ class NullTests(Step):
     template = "followups/tests"
 
     null: Formulas
+    stated: Formulas
+    """The same, with decimals as decimals."""
     values: Formulas
     """The numbers that the formulas call θ₀."""
     at_null: tuple[sp.Expr, ...]
@@ -66,7 +68,8 @@ def null_tests(working: Working, text: str) -> tuple[NullTests, ...]:
     lines = {name: tuple(Link(known[name]) for known in (definitions, shown) if name in known) for name in _NAMES}
     step = NullTests(
         stated,
-        values,
+        {parameter: _as_typed(value, text) for parameter, value in stated.items()},
+        {letter: _as_typed(value, text) for letter, value in values.items()},
         at_null,
         {parameter: nuisance.get(parameter) for parameter in law.parameters if parameter not in null},
         {name: None if formula is None else substitute(formula, values) for name, formula in formulas.items()},
@@ -74,6 +77,11 @@ def null_tests(working: Working, text: str) -> tuple[NullTests, ...]:
         _NAMES,
     )
     return (step,)
+
+
+def _as_typed(value: sp.Expr, text: str) -> sp.Expr:
+    decimal = value.is_Rational and not value.is_Integer and "/" not in text and "frac" not in text
+    return Numeral(repr(float(value))) if decimal else value
 
 
 def _formulas(working: Working, contrasts: Contrasts) -> dict[str, sp.Expr | None]:
