@@ -3,12 +3,13 @@
 import re
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.bccache import Bucket
 from jinja2.ext import Extension
 
 from symlik.errors import SymlikError
@@ -35,6 +36,21 @@ class _LineEnds(Extension):
         )
 
 
+class _BestEffortCache(jinja2.FileSystemBytecodeCache):
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
+def _compiled_templates() -> jinja2.BytecodeCache | None:
+    """Compiling the templates takes longer than a derivation, so Jinja keeps them in the user's temporary folder."""
+    try:
+        installed = Path(__file__).stat().st_mtime_ns
+        return _BestEffortCache(pattern=f"symlik-{installed}-jinja-{jinja2.__version__}-%s.cache")
+    except (OSError, RuntimeError):
+        return None
+
+
 def environment(search: tuple[Path, ...], **options: Any) -> jinja2.Environment:
     def load(name: str) -> tuple[str, str, Callable[[], bool]] | None:
         def stamp() -> tuple[Path, int] | None:
@@ -54,6 +70,7 @@ def environment(search: tuple[Path, ...], **options: Any) -> jinja2.Environment:
         keep_trailing_newline=True,
         undefined=jinja2.StrictUndefined,
         optimized=False,
+        bytecode_cache=_compiled_templates(),
         **options,
     )
 
