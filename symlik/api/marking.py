@@ -40,7 +40,12 @@ class Assignment:
     """One model and its data, against which many scripts are marked."""
 
     def __init__(
-        self, model: ModelLike, data: Any = None, summary: str | Mapping[Any, Any] | None = None, column: str | None = None, reveal: bool = False
+        self,
+        model: ModelLike,
+        data: Any = None,
+        summary: str | Mapping[Any, Any] | None = None,
+        column: str | None = None,
+        reveal: bool = False,
     ) -> None:
         self.law, self.reveal, self.data = settle(resolve(model)), reveal, None
         if data is not None or summary is not None:

@@ -29,11 +29,19 @@ _LEFTOVERS = (".aux", ".log", ".out", ".gz", ".toml", ".csv", ".bib", ".sty", ".
 @click.option("--reveal", is_flag=True, help="Give the right answer beside each wrong line.")
 @click.option("--json", "as_json", is_flag=True, help="Print the marks for a program.")
 @click.option("--details", is_flag=True, help="For several scripts, print each one's feedback and not just a line.")
-@click.option("-o", "--output", type=click.Path(path_type=Path), help="One script's feedback: .pdf, .tex, .html, .md or .txt.")
-@click.option("--feedback", type=click.Path(path_type=Path, file_okay=False), help="A folder for each student's feedback.")
-@click.option("--format", "suffix", type=click.Choice(["pdf", "tex", "html", "md", "txt"]), default="pdf", show_default=True)
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="One script's feedback: .pdf, .tex, .html, .md or .txt."
+)
+@click.option(
+    "--feedback", type=click.Path(path_type=Path, file_okay=False), help="A folder for each student's feedback."
+)
+@click.option(
+    "--format", "suffix", type=click.Choice(["pdf", "tex", "html", "md", "txt"]), default="pdf", show_default=True
+)
 @click.option("--gradebook", type=click.Path(path_type=Path, dir_okay=False), help="A CSV file of marks by step.")
-@click.option("--steps", metavar="NAMES", default="", help="The gradebook's steps.  [default: those that anyone attempted]")
+@click.option(
+    "--steps", metavar="NAMES", default="", help="The gradebook's steps.  [default: those that anyone attempted]"
+)
 @click.option("--templates", type=click.Path(path_type=Path), help="Your own templates; see `symlik templates`.")
 def command(model: "Model", scripts: Sequence[Path], as_json: bool, details: bool, **options: Any) -> None:
     """Mark SCRIPTS (files, folders, or - for standard input) against MODEL, with no answer key.
@@ -47,7 +55,9 @@ def command(model: "Model", scripts: Sequence[Path], as_json: bool, details: boo
     alone = len(scripts) == 1 and not scripts[0].is_dir()
     paths = _gathered(scripts, options["feedback"])
     if options["output"] and not alone:
-        raise SymlikError("--output holds the feedback on one script.", "Use --feedback FOLDER for several.", "bad_option")
+        raise SymlikError(
+            "--output holds the feedback on one script.", "Use --feedback FOLDER for several.", "bad_option"
+        )
     inputs = [*paths.values(), *([Path(options["data"])] if options["data"] else [])]
     roll = Roll(inputs, options["templates"], options["steps"])
     for name, path in _with_progress(list(paths.items())):
@@ -85,10 +95,16 @@ def _gathered(scripts: Sequence[Path], feedback: Path | None) -> dict[str, Path]
 def _is_handed_in(path: Path, folder: Path, feedback: Path | None) -> bool:
     """A PDF counts, so that its student is listed as unreadable, unless its source is beside it."""
     hidden = any(part.startswith((".", "__")) for part in path.relative_to(folder).parts)
-    ours = feedback is not None and path.resolve().is_relative_to(feedback.resolve()) and feedback.resolve() != folder.resolve()
+    ours = (
+        feedback is not None
+        and path.resolve().is_relative_to(feedback.resolve())
+        and feedback.resolve() != folder.resolve()
+    )
     if hidden or ours or not path.is_file() or path.suffix.lower() in _LEFTOVERS or path.stem.endswith("-feedback"):
         return False
-    return path.suffix.lower() in _SCRIPT_SUFFIXES or not any(path.with_suffix(suffix).is_file() for suffix in _SCRIPT_SUFFIXES)
+    return path.suffix.lower() in _SCRIPT_SUFFIXES or not any(
+        path.with_suffix(suffix).is_file() for suffix in _SCRIPT_SUFFIXES
+    )
 
 
 def _with_progress(scripts: list[tuple[str, Path]]) -> Iterable[tuple[str, Path]]:

@@ -4,7 +4,7 @@ import sympy as sp
 
 from symlik.algebra.forms import parts, substitute
 from symlik.algebra.law import Law
-from symlik.algebra.sums import sum_over_sample, unobserved
+from symlik.algebra.sums import observed, sum_over_sample, unobserved
 from symlik.algebra.tidy import tidy
 from symlik.derivation.results import Entries
 from symlik.homework import hints
@@ -15,7 +15,7 @@ from symlik.homework.meaning.resolver import Resolver
 from symlik.homework.meaning.terms import Stage, Style, has_hats, parameters_in
 from symlik.homework.report import Words
 from symlik.homework.steps import INFORMATIONS, SOLUTIONS, SPREADS, subject_of
-from symlik.notation.symbols import Estimate, Total
+from symlik.notation.symbols import Estimate, Product, Quantity, Total
 
 
 def revealed(head: sp.Basic, law: Law, style: Style) -> Words:
@@ -24,6 +24,8 @@ def revealed(head: sp.Basic, law: Law, style: Style) -> Words:
         if step in SOLUTIONS:
             formulas = bench_of(law).estimates.formulas
             pairs = [(Estimate.of(key), formulas[key]) for key in parameters_in(head, law) if key in formulas]
+        elif step == "likelihood":
+            pairs = [(Quantity("L", *law.parameters), Product(observed(law.density, law)))]
         else:
             beliefs = _with_closed_forms(law) if step in (*INFORMATIONS, *SPREADS) else Beliefs(law)
             pairs = [(head, _tidied(Resolver(beliefs, style)(head), law))]

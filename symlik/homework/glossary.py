@@ -10,18 +10,21 @@ from symlik.algebra.forms import parts, size, substitute, symbols_in
 from symlik.algebra.law import Law
 from symlik.errors import NotationError
 from symlik.homework.evidence.calculator import Constant
-from symlik.homework.meaning.terms import SAMPLE_PARTS, hats, parameters_in
-from symlik.homework.text.claims import Claim
+from symlik.homework.meaning.terms import has_data, hats, parameters_in
+from symlik.homework.text.claim import Claim
 from symlik.notation.reader import is_spelled_from, values
 from symlik.notation.reading.functions import reduced
 from symlik.notation.reading.scanner import scan
-from symlik.notation.symbols import Average, Estimate, Observed, Quantity
+from symlik.notation.symbols import Average, Estimate, Observed, Partial, Quantity
 
 INTRODUCING = r"let|where|with|write|writing|put|putting|define|defining|denote|denoting|here|say"
+Aliases = tuple[tuple[str, str], ...]
+"""A student's letter for each of some names of the model."""
 _CONSTANTS = ("c", "C", "K", "k", "const", "Const", "constant", "cst", "c_0", "c_1", "c_2", "C_0", "C_1", "C_2")
 _DATA = r"(?:\\left)?\(\s*(?:\\[a-z]+\s*)?\{?[A-Za-z𝐱𝐗]\}?(?:(?:_|₁)[^()]{0,40}|,[^()]{0,10})?(?:\\right)?\)"
-_NAME = re.compile(r"([A-Za-z]+[0-9]*)(?:_\{?(\w+)\}?)?(\^\{?2\}?)?(\(\w(?:_[^()]*)?\))?")
+_NAME = re.compile(r"([A-Za-z]+[0-9]*)(?:_\{?(\w+)\}?)?(\^\{?2\}?)?(\([^()]*\))?")
 _NUMBER = re.compile(r"(?<![\w.])[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?")
+_STEP_WORDS = "variance|score|inform|deriv"
 _LONGEST_DEFINITION = 500
 _MOST_DEFINITIONS = 200
 _MOST_ROUNDED = 8
@@ -32,15 +35,24 @@ class Definition:
     name: str
     body: str
     squared: bool = False
+    of_data: bool = False
+    """Whether it is written as a function of the sample, S(X)."""
 
 
 class Glossary:
-    def __init__(self, law: Law, size: int | None = None) -> None:
+    def __init__(self, law: Law, size: int | None = None, aliases: Aliases = ()) -> None:
         self.law = law
         free = [name for name in _CONSTANTS if name not in law.names.declared and name.lower() not in law.names.columns]
         self.meanings: dict[sp.Basic, sp.Basic] = {sp.Symbol(name): Constant(name) for name in free}
         self.names = replace(law.names, defined=tuple(free), size=size)
         self.own: list[str] = []
+        for letter, name in aliases:
+            if name == law.variable.name:
+                self._enter(f"{letter}_i", Observed.of(law.variable))
+                self.meanings[sp.Symbol(letter)] = law.variable
+            else:
+                self._enter(letter, sp.Symbol(name))
+                self.names = replace(self.names, parameters=(*self.names.parameters, letter))
         if len(law.parameters) > 1 and "theta" not in law.names.declared:
             self._enter("theta", sp.Tuple(*law.parameters))
 
@@ -51,6 +63,14 @@ class Glossary:
             functions = "|".join(name for name in self.names.defined if name[0].isupper() or name in ("c", "s", "t"))
             text = re.sub(rf"(?<![A-Za-z])({functions}){_DATA}", self._without_data, text) if functions else text
         return tuple(_defined(value, self.meanings) for value in values(text, self.names))
+
+    def mentioned(self, text: str) -> frozenset[sp.Symbol]:
+        """The names in a formula, without their marks and before any is replaced by its meaning."""
+        try:
+            found = symbols_in(sp.Tuple(*values(text.strip(), self.names)[:1]))
+        except NotationError:
+            return frozenset()
+        return found | {symbol.base for symbol in found if isinstance(symbol, Estimate)}
 
     def _without_data(self, call: re.Match[str]) -> str:
         """T(x) and c(x) are the names T and c."""
@@ -94,11 +114,16 @@ class Glossary:
             return None
         word, label, squared, argument = match.groups()
         name = f"{word}_{label}" if label else word
-        if argument and argument[1].lower() not in (*self.names.columns, "x"):
+        letters = set(re.findall(r"[a-z]+", (argument or "").lower()))
+        if argument and not letters <= {*self.names.columns, "x", "i", "n"}:
             return None
-        if name in self.law.names.declared or not self._is_free(name, body, claim, leading, bool(argument)):
+        if (
+            re.search(r"(?i)(?:hat|bar|_mle?)$", name)
+            or name in self.law.names.declared
+            or not self._is_free(name, body, claim, leading, bool(argument))
+        ):
             return None
-        return Definition(name, body, bool(squared))
+        return Definition(name, body, bool(squared), bool(argument))
 
     def _is_free(self, name: str, body: str, claim: Claim, leading: bool, of_data: bool) -> bool:
         introduced = claim.follows(INTRODUCING) or claim.says("sufficient")
@@ -108,19 +133,19 @@ class Glossary:
             return leading and name in self.names.defined
         if not is_spelled_from(name, self.names):
             return not (of_data and name in ("h", "g", "F", "P")) and (leading or len(name) == 1)
-        if re.fullmatch(r"T(_[0-9])?", name) or (leading and len(name) == 1 and name in "UVHJLIdEe"):
-            letter = name[0] == "T" or introduced or (name in "UVHJd" and not claim.says("variance|score|inform|deriv"))
-            return letter and leading and self._is_statistic(body, name[0] == "T")
-        return False
+        if re.fullmatch(r"T(_[0-9n])?", name):
+            return leading
+        # These letters name steps, but students also take them for statistics.
+        spare = name in tuple("UVHJLIdEe") if introduced else name in tuple("UVHJd") and not claim.says(_STEP_WORDS)
+        return leading and spare and self._is_shorthand(body, introduced and name in "UVd")
 
-    def _is_statistic(self, text: str, any_kind: bool) -> bool:
-        if any_kind:
-            return True
+    def _is_shorthand(self, text: str, may_hold_parameters: bool) -> bool:
         try:
             value = self.read(text)[0]
         except NotationError:
             return False
-        return bool(parts(value, SAMPLE_PARTS)) and not parameters_in(value, self.law) and not parts(value, Quantity)
+        free = may_hold_parameters or not parameters_in(value, self.law)
+        return free and has_data(value, self.law) and not parts(value, (Quantity, Partial))
 
     def define(self, definition: Definition) -> None:
         value = self.read(definition.body)[0]

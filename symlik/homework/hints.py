@@ -3,17 +3,19 @@
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 import sympy as sp
 
 from symlik.algebra.evaluate import UnevaluableError
-from symlik.algebra.forms import mentions, symbols_in
+from symlik.algebra.forms import mentions, swap, symbols_in
 from symlik.errors import NotationError
 from symlik.homework.evidence.calculator import Constant, Undecidable
 from symlik.homework.evidence.comparison import Comparison, Gauge, Witness
 from symlik.homework.evidence.scenes import Scene
 from symlik.homework.meaning.terms import has_data, has_hats, hats, spans_sample
 from symlik.homework.report import Words
+from symlik.homework.rules.links import Link
 from symlik.homework.rules.sufficiency import Confusion
 from symlik.homework.slips import Slip
 from symlik.notation.printing import plain
@@ -35,12 +37,28 @@ _SLIPS = {
 }
 
 
+@lru_cache(maxsize=1 << 12)
 def printable(value: sp.Basic) -> bool:
     try:
         plain(value)
     except NotationError:
         return False
     return True
+
+
+def echo(link: Link) -> Words:
+    sides = (_in_decimals(side) if link.decimal else side for side in (link.head, link.value))
+    head, value = (side if printable(side) else "…" for side in sides)
+    return head, f" {link.relation} ", value
+
+
+def _in_decimals(value: sp.Basic) -> sp.Basic:
+    """The reader takes 0.35 for exactly 7/20, which is not how the student would know it."""
+    if isinstance(value, sp.Expr) and not value.is_Matrix and value.is_number and not value.is_Integer:
+        return Numeral(f"{float(value):.10g}" if value.is_Rational and 10**10 % value.q == 0 else f"{float(value):.6g}")
+    return swap(
+        value, {part: sp.Float(part) for part in value.atoms(sp.Rational) if part.q > 4 and 10**10 % part.q == 0}
+    )
 
 
 def hint(slip: Slip) -> Words:
@@ -51,7 +69,7 @@ def hint(slip: Slip) -> Words:
 def counterexample(comparison: Comparison, witness: Witness, step: str, hatted: bool) -> Words:
     witness = _simplest(comparison, witness)
     setting = ("With the data given",) if witness.scene.fitted is not None else _setting(comparison, witness, hatted)
-    yours, right = _number(witness.yours), _number(witness.right)
+    yours, right = (_number(value, witness.scene.fitted is None) for value in (witness.yours, witness.right))
     if math.isnan(witness.yours):
         return *setting, ", yours has no real value."
     if comparison.relation != "=":
@@ -143,11 +161,15 @@ def _listed(values: Sequence[float]) -> sp.Tuple:
     return sp.Tuple(*map(_number, values))
 
 
-def _number(value: float) -> sp.Expr:
+def _number(value: float, exact: bool = True) -> sp.Expr:
     """As a simple fraction where it is one."""
     if not math.isfinite(value):
         return sp.oo if value > 0 else -sp.oo
     fraction = Fraction(value).limit_denominator(256)
-    if abs(fraction - value) <= 1e-9 * abs(value) + 1e-14 and abs(fraction) < 1e7:
+    if (
+        abs(fraction - value) <= 1e-9 * abs(value) + 1e-14
+        and abs(fraction) < 1e7
+        and (exact or fraction.denominator == 1)
+    ):
         return sp.Rational(fraction.numerator, fraction.denominator)
     return Numeral(f"{value:.5g}")

@@ -1,10 +1,12 @@
 """Answers given in Python by the names of their steps, written out as a script."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import Any
 
 import sympy as sp
 
+from symlik.derivation.public import OverSample
 from symlik.errors import SymlikError
 from symlik.notation.names import Names
 
@@ -38,11 +40,28 @@ def _lines(step: str, answer: Any, names: Names) -> Iterator[str]:
     for key, value in keyed:
         about = [str(part) for part in (key if isinstance(key, tuple) else [key])]
         head = _HEADS[step].format(", ".join(about), hats=", ".join(f"{name}_hat" for name in about))
-        if value is not None:
-            yield f"${head.replace('(x)', f'({names.variable})')} = {_spelled(value)}$"
+        head = head.replace("(x)", f"({names.variable})")
+        if step == "observed_information" and "_hat" in _spelled(value):
+            head = _HEADS[step].format(", ".join(f"{name}_hat" for name in about))
+        if isinstance(value, sp.MatrixBase) and value.has(sp.nan):
+            pairs = product(enumerate(about), repeat=2)
+            entries = {f"[{head}]_{{{a},{b}}}": value[j, k] for (j, a), (k, b) in pairs}
+            yield from (f"${left} = {_spelled(entry)}$" for left, entry in entries.items() if entry is not sp.nan)
+        elif value is not None:
+            yield f"${head} = {_spelled(value)}$"
 
 
 def _spelled(value: Any) -> str:
+    """SymPy's own spelling, which the grammar reads."""
     if isinstance(value, list | tuple | sp.Tuple):
         return f"({', '.join(map(_spelled, value))})"
-    return " ".join((sp.sstr(value) if isinstance(value, sp.Basic | sp.MatrixBase) else str(value)).split())
+    if isinstance(value, sp.Basic):
+        value = value.replace(lambda node: isinstance(node, OverSample), _over_sample)
+    return " ".join(str(value).split())
+
+
+def _over_sample(node: OverSample) -> sp.Expr:
+    term, _, *rank = node.args
+    if rank:
+        return sp.Symbol(f"{term.base}_{{({rank[0]})}}")
+    return sp.Function(type(node).__name__.removeprefix("Sample").lower())(term)

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.evaluate import UnevaluableError
-from symlik.algebra.forms import call, mentions, parts, size, substitute
+from symlik.algebra.forms import call, parts, size, substitute
 from symlik.algebra.law import Law
 from symlik.algebra.sums import sum_over_sample, unobserved
 from symlik.homework.evidence.calculator import InverseEntry, Moment, Undecidable

@@ -19,7 +19,14 @@ _BY_STAGE = {
     Stage.OBSERVED: ("observed_information", "observed_information"),
     Stage.INFORMATION: ("total_information", "information"),
 }
-_BY_NAME = {"Var": "variance", "Cov": "variance", "SE": "standard_error", "g": "likelihood", "L'": "score"}
+_BY_NAME = {
+    "Var": "variance",
+    "Cov": "variance",
+    "SE": "standard_error",
+    "g": "likelihood",
+    "h": "likelihood",
+    "L'": "score",
+}
 SPREADS = ("variance", "standard_error")
 INFORMATIONS = ("information", "total_information")
 SOLUTIONS = ("mle", "equation")

@@ -1,49 +1,90 @@
 """Marking a claim that a statistic is sufficient."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
 import sympy as sp
 
 from symlik.algebra.evaluate import UnevaluableError
 from symlik.algebra.forms import mentions
+from symlik.errors import NotationError
 from symlik.homework import hints
 from symlik.homework.evidence.calculator import Undecidable
-from symlik.homework.evidence.scenes import Bench
+from symlik.homework.evidence.scenes import Bench, bench_of
+from symlik.homework.glossary import INTRODUCING, Definition, Glossary
+from symlik.homework.meaning.beliefs import Beliefs
+from symlik.homework.meaning.resolver import Resolver, entries_of
+from symlik.homework.meaning.terms import Style, parameters_in
 from symlik.homework.report import Mark, Words
+from symlik.homework.rules.links import Link
 from symlik.homework.rules.sufficiency import Statistic, confusion, minimal
 from symlik.homework.slips import Slip, sum_repairs
-from symlik.homework.text.claims import Claim
+from symlik.homework.text.claim import Claim
+from symlik.notation.symbols import Quantity
 
 
-def marked(line: int, statistic: Statistic, claim: Claim, bench: Bench, reveal: bool) -> Mark:
+def is_claimed(claim: Claim, definition: Definition, used: bool, is_statistic: bool) -> bool:
+    """T(x) = ... claims it without a word; a bare T that later lines use may be no more than a shorthand."""
+    if "sufficient" in claim.after:
+        return True
+    if claim.follows(INTRODUCING):
+        return False
+    if definition.of_data and is_statistic and not used and definition.name not in ("c", "C", "K", "k"):
+        return True
+    shorthand = claim.sides[0].text.strip() == "T" and used and not claim.says("factori")
+    return claim.follows(r"sufficient(?: \S+){0,8}") or (definition.name.partition("_")[0] == "T" and not shorthand)
+
+
+def companions(claim: Claim, definition: Definition, others: Sequence[tuple[Claim, Definition]]) -> list[str]:
+    """Statistics that are named in one breath, or numbered T₁ and T₂, are claimed to be sufficient together."""
+    beside = [(owner, other) for owner, other in others if abs(owner.line - claim.line) <= 2 and other != definition]
+    plural = any(
+        owner.says("statistics|jointly|together|are sufficient") for owner, _ in [(claim, definition), *beside]
+    )
+    return [other.name for _, other in beside if plural or "T_" == other.name[:2] == definition.name[:2]]
+
+
+def marked(claim: Claim, written: Sequence[sp.Basic], glossary: Glossary, reveal: bool) -> Mark:
+    law = glossary.law
+    mark = Mark(claim.line, "sufficient", "correct", echo=hints.echo(Link(Quantity("T"), "=", written[0])))
     try:
-        return _marked(line, statistic, claim, bench, reveal)
+        statistic = tuple(entry for part in written for entry in entries_of(Resolver(Beliefs(law), Style())(part)))
+        slip, fault = _fault(statistic, claim, bench_of(law))
+        if fault and _is_for_some_parameters(claim, glossary):
+            raise Undecidable("Only sufficiency for all of the parameters together can be checked.")
     except (Undecidable, UnevaluableError) as doubt:
-        return Mark(line, "sufficient", "undecided", explanation=(doubt.args[0],))
+        return replace(mark, verdict="undecided", explanation=(doubt.args[0],))
+    if not fault:
+        return mark
+    least = minimal(bench_of(law))
+    shown = sp.Tuple(*least) if len(least) > 1 else least[0]
+    answer = (" A minimal sufficient statistic is ", shown, ".") if reveal and hints.printable(shown) else ()
+    return replace(mark, verdict="wrong", mistake=slip, explanation=(*fault, *answer))
 
 
-def _marked(line: int, statistic: Statistic, claim: Claim, bench: Bench, reveal: bool) -> Mark:
+def _fault(statistic: Statistic, claim: Claim, bench: Bench) -> tuple[str | None, Words]:
     if mentions(sp.Tuple(*statistic), bench.law.parameters):
-        return Mark(
-            line,
-            "sufficient",
-            "wrong",
-            None,
-            ("A statistic is a function of the data alone, and this holds a parameter.",),
-        )
+        return None, ("A statistic is a function of the data alone, and this holds a parameter.",)
     least = minimal(bench)
     lost = confusion(statistic, least, bench)
     if claim.says(r"\b(?:not|isn't|cannot be) (?:a |jointly )?sufficient|insufficient"):
-        return Mark(
-            line, "sufficient", "correct" if lost else "wrong", explanation=() if lost else ("It is sufficient.",)
-        )
-    answer: Words = (" A minimal sufficient statistic is ", sp.Tuple(*least) if len(least) > 1 else least[0], ".")
-    answer = answer if reveal and hints.printable(least[0]) else ()
+        return None, () if lost else ("It is sufficient.",)
     if lost:
         slip = _slip(statistic, least, bench)
-        return Mark(line, "sufficient", "wrong", slip.name, (*hints.hint(slip), *hints.confused(lost, True), *answer))
-    claims_minimal = claim.says(r"\bminimal") and not claim.says(r"\b(?:not|isn't)(?: \w+)? minimal")
-    if claims_minimal and (spare := confusion(least, statistic, bench)):
-        return Mark(line, "sufficient", "wrong", None, (*hints.confused(spare, False), *answer))
-    return Mark(line, "sufficient", "correct")
+        return slip.name, (*hints.hint(slip), *hints.confused(lost, True))
+    if claim.says(r"\bminimal") and not claim.says(r"\b(?:not|isn't)(?: \w+)? minimal"):
+        spare = confusion(least, statistic, bench)
+        return None, hints.confused(spare, False) if spare else ()
+    return None, ()
+
+
+def _is_for_some_parameters(claim: Claim, glossary: Glossary) -> bool:
+    named: set[sp.Symbol] = set()
+    for text in claim.mentioned:
+        with suppress(NotationError):
+            named.update(parameters_in(glossary.read(text)[0], glossary.law))
+    return 0 < len(named) < len(glossary.law.parameters)
 
 
 def _slip(statistic: Statistic, least: Statistic, bench: Bench) -> Slip:

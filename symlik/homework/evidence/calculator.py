@@ -60,6 +60,11 @@ class Sorted(Node):
 
 _ARBITRARY = 1.7
 _FAR_TAIL = 1e-13
+_LARGEST_SPECIAL_ARGUMENT = 1e3
+_LARGEST_ARGUMENTS = {
+    **dict.fromkeys(("log", "Abs", "Max", "Min", "sign", "atan", "atan2", "polygamma", "loggamma", "erf", "erfc"), 0),
+    **dict.fromkeys(("exp", "power", "gamma", "factorial", "sin", "cos", "tan", "sinh", "cosh", "tanh"), 1e100),
+}
 
 
 class Calculator(Evaluator):
@@ -80,6 +85,15 @@ class Calculator(Evaluator):
             return super().__call__(expr)
         value = self.known[expr] = rule(self, expr)
         return value
+
+    def call(self, name: str, *arguments: Value) -> Value:
+        """No formula of a student's may keep the arithmetic busy, as exp(exp(exp(n))) would."""
+        largest = _LARGEST_ARGUMENTS.get(name, _LARGEST_SPECIAL_ARGUMENT)
+        if largest and (self.precise or name not in _LARGEST_ARGUMENTS):
+            growing = (value for argument in arguments[name == "power" :] for value in as_list(argument, 1))
+            if any(largest < abs(value) < math.inf for value in growing):
+                raise Unavailable
+        return super().call(name, *arguments)
 
     def first(self, expr: sp.Basic) -> Any:
         """The value, which for a formula in one observation is that in the first row."""

@@ -10,10 +10,9 @@ from typing import Any
 
 import sympy as sp
 
-from symlik.algebra.evaluate import as_list
 from symlik.algebra.forms import symbols_in
 from symlik.homework.evidence.calculator import Calculator, InverseEntry, Moment, Unavailable
-from symlik.homework.evidence.scenes import Move, Scene
+from symlik.homework.evidence.scenes import Bench, Move, Scene
 from symlik.notation.symbols import Estimate
 
 ENOUGH_SCENES = 6
@@ -67,6 +66,9 @@ class Comparison:
             if agreed == enough:
                 return True
         return agreed >= max(1, min(_FEWEST_SCENES, seen)) or unreal or False
+
+    def holds_on(self, bench: Bench) -> bool:
+        return self.tested(bench.scenes()) is True
 
     def outcomes(self, scene: Scene) -> Iterator[Witness | bool]:
         """One for each move that the sample allows."""

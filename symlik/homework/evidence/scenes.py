@@ -11,8 +11,9 @@ import sympy as sp
 
 from symlik.algebra.evaluate import Evaluator, as_list
 from symlik.algebra.law import Law
+from symlik.algebra.sampling import sampling_of
 from symlik.algebra.sums import observed
-from symlik.algebra.trials import stray_trial, trials
+from symlik.algebra.trials import trials
 from symlik.derivation.estimation import estimates
 from symlik.derivation.results import Estimates, Role
 from symlik.derivation.roles import roles
@@ -165,7 +166,7 @@ class Bench:
     @cached_property
     def strays(self) -> list[Scene]:
         """Samples that are possible but not typical."""
-        return [self.scene(stray_trial(self.law, index, 3 + index % 3), 3 + index % 3) for index in range(24)]
+        return [self.scene(trial, len(trial[self.rows[0]])) for trial in sampling_of(self.law).strays]
 
     @cached_property
     def singles(self) -> list[Scene]:

@@ -32,4 +32,4 @@ def covariance(first: sp.Expr, second: sp.Expr, law: Law) -> sp.Expr:
 def as_estimate(statistic: sp.Expr, law: Law) -> sp.Expr | None:
     """The θ̂ that a statistic equals, if any."""
     bench = bench_of(law)
-    return next((hat for hat in hats(law).values() if Comparison(hat, statistic).tested(bench.scenes()) is True), None)
+    return next((hat for hat in hats(law).values() if Comparison(hat, statistic).holds_on(bench)), None)

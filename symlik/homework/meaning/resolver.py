@@ -204,6 +204,13 @@ class Resolver:
         return sp.Add(*(slopes[0][j] * slopes[1][k] * self.beliefs.covariance(j, k, source) for j, k in pairs))
 
 
+def entries_of(value: sp.Basic) -> list[sp.Expr]:
+    entries = value.flat() if value.is_Matrix else [value]
+    if not all(isinstance(entry, sp.Expr) for entry in entries):
+        raise Undecidable("A condition stands where a value is needed.")
+    return entries
+
+
 def _matrix_operation(expr: sp.Basic, arguments: tuple[sp.Basic, ...]) -> sp.ImmutableMatrix:
     matrix, *others = sorted(arguments, key=lambda argument: not argument.is_Matrix)
     if expr.is_Mul and not any(other.is_Matrix for other in others):

@@ -233,4 +233,6 @@ def _at_arguments(term: Term, arguments: list[sp.Basic], law: Law) -> Term:
             point.append((parameter, argument))
         else:
             raise Undecidable("It is not clear which parameter takes this value.")
-    return replace(term, coordinates=tuple(coordinates), point=tuple(point))
+    return replace(
+        term, coordinates=tuple(coordinates), point=tuple(point), entry=len(set(coordinates)) < len(coordinates)
+    )

@@ -8,10 +8,10 @@ import sympy as sp
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.evaluate import UnevaluableError
-from symlik.algebra.forms import mentions, parts
+from symlik.algebra.forms import parts
 from symlik.homework.evidence.calculator import Calculator, Unavailable, Undecidable
 from symlik.homework.evidence.roots import secant
-from symlik.homework.evidence.scenes import Scene, bench_of
+from symlik.homework.evidence.scenes import Scene, Values, bench_of
 from symlik.homework.meaning.beliefs import Beliefs, Key
 from symlik.homework.meaning.resolver import Resolver
 from symlik.homework.meaning.terms import Stage, Style, has_data, parameters_in, spans_sample, unhatted
@@ -21,6 +21,7 @@ from symlik.homework.steps import SOLUTIONS, SPREADS, subject_of
 from symlik.notation.symbols import Estimate, Expectation, Quantity
 
 _REMEMBERED = 6
+_RESIDUAL, _ROUNDED_RESIDUAL = 1e-7, 5e-3
 
 
 @dataclass
@@ -114,29 +115,31 @@ def _solves(link: Link, setting: Setting, beliefs: Beliefs) -> bool:
     law, resolve = beliefs.law, Resolver(beliefs, setting.style)
     difference = resolve.scalar(link.head) - resolve.scalar(link.value)
     equation = unhatted(difference, law).as_numer_denom()[0]
-    conditions = [
-        *beliefs.all_stated("equation").values(),
-        *(beliefs.formula(Stage.FIRST, False, key) for key in law.parameters),
-    ]
+    drawn = list(islice((scene for scene in bench_of(law).scenes() if scene.interior), 6))
     targets = parameters_in(link.head, law) or parameters_in(difference, law)
-    groups = [
-        list(islice((scene for scene in bench_of(law).scenes() if scene.interior), 6)),
-        *([[setting.data]] if setting.data else []),
-    ]
-    for scenes, target in product(groups, targets):
-        found = [at for scene in scenes if (at := _at_root(equation, target, scene, beliefs))]
-        slack = 5e-3 if link.nudged else 1e-7
-        for condition in (condition for condition in conditions if mentions(condition, [target])):
-            residuals = [abs(at.first(condition)) / (at.first_magnitude(condition) or 1) for at in found]
-            real = [residual for residual in residuals if residual == residual]
-            if len(real) >= min(2, len(scenes)) and max(real) < slack:
+    slack = _ROUNDED_RESIDUAL if link.nudged else _RESIDUAL
+    for scenes, target in product([drawn, *([[setting.data]] if setting.data else [])], targets):
+        roots = [(scene, point) for scene in scenes if (point := _root(equation, target, scene, beliefs))]
+        for condition in (*beliefs.all_stated("equation").values(), beliefs.formula(Stage.FIRST, False, target)):
+            found = [_pins(condition, target, *root, slack) for root in roots]
+            if found.count(True) >= min(2, len(scenes)) and False not in found:
                 return True
     return False
 
 
-def _at_root(equation: sp.Expr, target: sp.Symbol, scene: Scene, beliefs: Beliefs) -> Calculator | None:
+def _pins(condition: sp.Expr, target: sp.Symbol, scene: Scene, point: Values, slack: float) -> bool | None:
+    """Whether a condition vanishes at this value of the target and not beside it; None where it has no value."""
     try:
-        point: dict[sp.Basic, float] = dict(scene.estimate)
+        at, beside = (Calculator(scene, values) for values in (point, point | {target: 1.3 * point[target] + 0.1}))
+        here, there = (abs(side.first(condition)) / (side.first_magnitude(condition) or 1) for side in (at, beside))
+    except Unavailable:
+        return None
+    return None if here != here else here < slack and not there < slack
+
+
+def _root(equation: sp.Expr, target: sp.Symbol, scene: Scene, beliefs: Beliefs) -> Values | None:
+    try:
+        point: Values = dict(scene.estimate)
         point |= {
             key: Calculator(scene, {}).first(value)
             for key, value in beliefs.all_stated("estimate").items()
@@ -145,4 +148,4 @@ def _at_root(equation: sp.Expr, target: sp.Symbol, scene: Scene, beliefs: Belief
         root = secant(lambda value: Calculator(scene, point | {target: value}).first(equation), point[target])
     except Unavailable:
         return None
-    return None if root is None else Calculator(scene, point | {target: root})
+    return None if root is None else point | {target: root}

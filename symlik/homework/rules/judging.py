@@ -9,16 +9,16 @@ import sympy as sp
 from symlik.algebra.evaluate import UnevaluableError
 from symlik.algebra.forms import mentions, parts, substitute, symbols_in
 from symlik.algebra.law import Law
-from symlik.homework.evidence.calculator import Constant, Unavailable, Undecidable
+from symlik.homework.evidence.calculator import Constant, Undecidable
 from symlik.homework.evidence.comparison import ENOUGH_SCENES, ORDERS, Comparison, Gauge, Witness
 from symlik.homework.evidence.scenes import Scene, bench_of
 from symlik.homework.meaning.beliefs import Beliefs
-from symlik.homework.meaning.resolver import NAMED, Resolver
-from symlik.homework.meaning.terms import Stage, Style, has_data, has_hats, hats, parameters_in, spans_sample, unhatted
+from symlik.homework.meaning.resolver import NAMED, Resolver, entries_of
+from symlik.homework.meaning.terms import Stage, Style, has_data, has_hats, hats, parameters_in, spans_sample
 from symlik.homework.rules import guards, leniency
 from symlik.homework.rules.links import Link, Outcome, Setting
 from symlik.homework.steps import SOLUTIONS, SPREADS, Subject, subject_of
-from symlik.notation.symbols import Average, Estimate, Expectation, Observed, Quantity, n
+from symlik.notation.symbols import Average, Estimate, Expectation, Observed, Partial, Quantity, n
 
 _STYLE_NOTES = {"one_row": "Read as being about one observation.", "joint": "Read as the joint density."}
 
@@ -43,13 +43,8 @@ def _styles(link: Link, setting: Setting, law: Law) -> Iterator[tuple[Style, Sty
     """For the left side and the right."""
     style = setting.style
     left, right = ({quantity.name.rstrip("'") for quantity in side.atoms(Quantity)} for side in (link.head, link.value))
-    own = (
-        substitute(link.value, dict.fromkeys(parts(link.value, Quantity), sp.Dummy()))
-        if right and not link.value.is_Matrix
-        else link.value
-    )
-    spans = any(map(spans_sample, _entries(own)))
-    single = any(law.variable in symbols_in(entry) for entry in _entries(own))
+    own = sp.Tuple(*_outside_quantities(link.value))
+    spans, single = spans_sample(own), law.variable in symbols_in(own)
     styles = [style]
     if (left | right) & {"L", "ell", "U", "H", "I_obs"} and not spans and (single or setting.one_row or "f" in right):
         styles.insert(0 if single or setting.one_row else 1, replace(style, one_row=True))
@@ -67,8 +62,14 @@ def _styles(link: Link, setting: Setting, law: Law) -> Iterator[tuple[Style, Sty
         yield style, replace(style, one_row=True)
 
 
-def _entries(value: sp.Basic) -> list[sp.Expr]:
-    return value.flat() if value.is_Matrix else [value]
+def _outside_quantities(value: sp.Basic) -> Iterator[sp.Basic]:
+    """The student's own formula, without the arguments of f(x; θ) and its kind."""
+    if not value.has(Quantity) and not value.is_Matrix:
+        yield value
+    elif not isinstance(value, Quantity):
+        yield from (
+            part for child in (value.flat() if value.is_Matrix else value.args) for part in _outside_quantities(child)
+        )
 
 
 class Case:
@@ -80,16 +81,21 @@ class Case:
 
     def outcome(self) -> Outcome:
         link, style = self.link, self.left.style
-        if link.value == 0 and link.relation == "=" and self.step in ("score", "differentiation"):
+        once = isinstance(link.head, Partial) and len(link.head.args) == 2 and not link.head.args[0].has(Partial)
+        if (
+            link.value == 0
+            and link.relation == "="
+            and (self.step == "score" or (once and self.step == "differentiation"))
+        ):
             return Outcome(True, style)
-        right, yours = _entries(self.left(link.head)), _entries(self.right(link.value))
+        paired = isinstance(link.head, Quantity) and link.head.name == "Cov" and link.value.is_Matrix
+        head = Quantity("Var", *link.head.arguments) if paired else link.head
+        right, yours = entries_of(self.left(head)), entries_of(self.right(link.value))
         if len(right) != len(yours):
-            right = leniency.matched(right, yours, self)
-        nudged = [_entries(self.right(value)) for value in link.nudged]
+            raise Undecidable("The two sides differ in shape, so it is not clear which parameter this is about.")
+        nudged = [entries_of(self.right(value)) for value in link.nudged]
         outcomes = []
         for place, pair in enumerate(zip(right, yours, strict=True)):
-            if not all(isinstance(side, sp.Expr) for side in pair):
-                raise Undecidable("A condition stands where a value is needed.")
             outcomes.append(self._entry(self._comparison(*pair, tuple(values[place] for values in nudged))))
             if not outcomes[-1].holds:
                 break

@@ -11,7 +11,7 @@ from symlik.algebra.calculus import derivative
 from symlik.algebra.forms import mentions, parts, substitute, symbols_in
 from symlik.algebra.sums import sum_over_sample
 from symlik.derivation.results import Role
-from symlik.homework.evidence.calculator import Calculator, Unavailable, Undecidable
+from symlik.homework.evidence.calculator import Calculator, Unavailable
 from symlik.homework.evidence.comparison import ORDERS, Comparison, Gauge
 from symlik.homework.evidence.scenes import Bench
 from symlik.homework.meaning.expectations import NotLinear, as_total
@@ -24,14 +24,8 @@ from symlik.notation.symbols import Estimate, Total, n
 if TYPE_CHECKING:
     from symlik.homework.rules.judging import Case
 
-_LARGE_SAMPLE = 400.0
-
-
-def matched(right: list[sp.Expr], yours: list[sp.Expr], case: "Case") -> list[sp.Expr]:
-    """A vector set to 0 is so in each entry; otherwise the two sides must be of one shape."""
-    if len(right) == 1 and right[0] == 0:
-        return right * len(yours)
-    raise Undecidable("The two sides are not of the same shape, so it is not clear which parameter this is about.")
+_LARGE_SAMPLE, _LARGEST_FOR_EXTREMES = 20_000.0, 400.0
+_LOST_POWERS = (1, -1, -sp.S.Half)
 
 
 def within_range(fitted: Comparison, bench: Bench) -> Iterator[Comparison]:
@@ -107,9 +101,7 @@ def _is_score(difference: sp.Expr, case: "Case") -> bool:
     """The likelihood equation is right to write down even where it has no root."""
     scores = [derivative(Total(case.bench.log_density), parameter) for parameter in case.law.parameters]
     plain = unhatted(difference, case.law)
-    return any(
-        Comparison(sign * score, plain).tested(case.bench.scenes()) is True for score in scores for sign in (1, -1)
-    )
+    return any(Comparison(sign * score, plain).holds_on(case.bench) for score in scores for sign in (1, -1))
 
 
 def _needs_data(comparison: Comparison, case: "Case") -> bool:
@@ -129,6 +121,8 @@ def _needs_data(comparison: Comparison, case: "Case") -> bool:
         or mentions(comparison.right, law.known)
     ):
         return False
+    if any(Comparison(comparison.right, comparison.yours * n**power).holds_on(case.bench) for power in _LOST_POWERS):
+        return False
     figures = written.atoms(sp.Rational) - law.density.atoms(sp.Rational)
     return any(abs(figure.p) > 4 or figure.q > 4 for figure in figures) or (value.is_number and value not in (0, 1))
 
@@ -138,9 +132,10 @@ def _agrees_in_large_samples(comparison: Comparison, case: "Case") -> bool:
     if law.covariates or has_data(comparison.yours, law) or _is_linear(case):
         return False
     right, yours = (unhatted(side, law) for side in (comparison.right, comparison.yours))
+    size = _LARGEST_FOR_EXTREMES if Role.ENDPOINT in case.bench.roles.values() else _LARGE_SAMPLE
     try:
-        calculators = [Calculator(scene, {n: _LARGE_SAMPLE}) for scene in islice(case.bench.scenes(), 3)]
-        return all(abs(at.first(yours) - at.first(right)) < 0.03 * abs(at.first(right)) for at in calculators)
+        calculators = [Calculator(scene, {n: size}) for scene in islice(case.bench.scenes(), 3)]
+        return all(abs(at.first(yours) - at.first(right)) < 12 / size * abs(at.first(right)) for at in calculators)
     except Unavailable:
         return False
 

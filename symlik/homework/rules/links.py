@@ -17,6 +17,8 @@ class Link:
     relation: str
     value: sp.Basic
     nudged: tuple[sp.Basic, ...] = ()
+    decimal: bool = False
+    """Whether the value was written with a decimal point."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Setting:
 
     style: Style
     data: Scene | None = None
+    aliases: tuple[tuple[str, str], ...] = ()
     guards: tuple[sp.Basic, ...] = ()
     one_row: bool = False
     """The working is about a single observation at this point."""

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from symlik.homework.text.fragments import Fragment, Kind
 
 _UNFINISHED = re.compile(r"(?:[-+*/^·×−]|\\(?:cdot|times))\s*$")
 _ONWARD = re.compile(r"\s*(?:\{\})?(?:[-+*/·×−]|\\(?:cdot|times)\b)")
+_REMARKS = ("(", "since", "because", "using", "as", "where", "with", "by", "writing", "note", "for", "if")
 _SPACING = re.compile(r"(?:\s|\\[,;:! ]|\{\}|\\displaystyle)*")
 
 
@@ -25,7 +26,9 @@ class Side:
 
 @dataclass
 class Formula:
-    sides: list[Side] = field(default_factory=list)
+    sides: list[Side]
+    remark: bool = False
+    """Whether it is a reason given beside a chain, which the next line does not continue."""
 
     @property
     def line(self) -> int:
@@ -40,6 +43,7 @@ def formulas(fragments: Iterable[Fragment]) -> Iterator[Formula | Fragment]:
     """Formulas, with the prose and punctuation between them."""
     current: Formula | None = None
     breaks: list[Fragment] = []
+    chain_line = remark_line = 0
     for piece in _pieces(fragments):
         if isinstance(piece, Fragment) and piece.kind in (Kind.GAP, Kind.EDGE):
             breaks.append(piece)
@@ -49,9 +53,15 @@ def formulas(fragments: Iterable[Fragment]) -> Iterator[Formula | Fragment]:
             current.sides[-1].text += " " + first.text
             current.sides += rest
         else:
-            yield from [current] if current else []
+            if current:
+                yield current
+                chain_line = current.sides[-1].line if len(current.sides) > 1 else chain_line
             current = piece if isinstance(piece, Formula) else None
-            yield from [piece] if isinstance(piece, Fragment) else []
+            if isinstance(piece, Formula):
+                piece.remark = piece.line == remark_line
+            else:
+                yield piece
+                remark_line = piece.line if piece.line == chain_line and piece.text in _REMARKS else remark_line
         breaks = []
     yield from [current] if current else []
 
@@ -77,7 +87,7 @@ def _pieces(fragments: Iterable[Fragment]) -> Iterator[Formula | Fragment]:
 def _continues(current: Formula, following: Formula, breaks: list[Fragment]) -> bool:
     first = following.sides[0]
     if first.blank:
-        return True
+        return not (current.remark and following.line > current.sides[-1].line)
     same_line = not any("\n" in gap.text or gap.text == "\\\\" for gap in breaks)
     own_claim = len(following.sides) > 1 and not re.fullmatch(r"\s*0\s*", following.sides[1].text)
     if current.unfinished:

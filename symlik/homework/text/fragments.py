@@ -40,7 +40,7 @@ _TOKEN = re.compile(
     |(?P<enter>\\[\[(]|\\begin\{{{_DISPLAYS}\}}(?:\{{[0-9]\}})?)
     |(?P<leave>\\[\])]|\\end\{{{_DISPLAYS}\}})
     |(?P<gap>\\(?:begin|end)\{{(?:aligned|split|gathered)\}}|\\q?quad\b|[ ]{{3,}}|\t)
-    |(?P<text>\\(?:text(?:rm|bf|it|normal)?|emph|mbox|(?:short)?intertext|underline)\s*\{{(?:[^{{}}]|\{{[^{{}}]*\}}){{0,500}}\}})
+    |(?P<text>\\(?:text(?:rm|bf|it|normal)?|emph|mbox|(?:short)?intertext|underline)\s*\{{(?:[^{{}}]|\{{(?:[^{{}}]|\{{[^{{}}]{{0,200}}\}}){{0,300}}\}}){{0,500}}\}})
     |(?P<open>\\begin\{{\w+\}}|\\?\{{|[(\[])
     |(?P<close>\\end\{{\w+\}}|\\?\}}|[)\]])
     |(?P<arrow><=+>|<->|=+>|-+>|[⇒⟹→⟶⇔⟺∴∵]|\\(?:implies|iff|therefore|to|(?:[Ll]ong)?(?:[Ll]eft)?[Rr]ightarrow)\b)
@@ -67,20 +67,21 @@ def fragments(text: str, names: Names, line: int = 1) -> Iterator[Fragment]:
             delimited = not delimited if kind == "toggle" else kind == "enter"
             yield Fragment(Kind.GAP if kind == "paragraph" else Kind.EDGE, found, line)
         elif index in asides or (last > index and _is_aside(text, token, tokens[last], delimited, names)):
+            yield Fragment(Kind.COMMA, "," if index in asides else "(", line)
             asides.add(last)
-            yield Fragment(Kind.COMMA, ",", line)
+        elif found in ("{", "}") and last == index and not delimited and _is_beside_delimited_math(text, token):
+            yield Fragment(Kind.GAP, " ", line)
         elif last > index:
             found, index = text[token.start() : tokens[last].end()], last
             yield Fragment(Kind.MATH, found if "\\begin" in found else re.sub(r"\\\\|&(?=\s*[-+\\])", " ", found), line)
+        elif kind == "newline" and delimited:
+            yield Fragment(Kind.GAP, " ", line)
         elif kind == "text" and not _is_label(text, token, names):
             inner = found[found.index("{") + 1 : -1]
             yield from (Fragment(Kind.GAP, " ", line), *fragments(inner.strip() + " ", names, line))
         else:
-            yield Fragment(
-                _kind(text, token, delimited, names),
-                _RELATIONS.get(found, found) if found != "~" or not delimited else " ",
-                line,
-            )
+            spelled = " " if found == "~" and delimited else _RELATIONS.get(found, found)
+            yield Fragment(_kind(text, token, delimited, names), spelled, line)
         line += found.count("\n")
         index += 1
 
@@ -122,9 +123,18 @@ def _goes_on(newline: re.Match[str], opening: re.Match[str]) -> bool:
     return "begin" in opening.group() or before.endswith(tuple("-+*/,([{−")) or after.startswith(tuple("-+*/)]}−"))
 
 
+def _is_beside_delimited_math(text: str, brace: re.Match[str]) -> bool:
+    """Then a brace outside the delimiters belongs to the prose."""
+    return bool(re.search(r"\$|\\[()]", text[max(0, brace.start() - 400) : brace.end() + 400]))
+
+
 def _is_aside(text: str, opening: re.Match[str], closing: re.Match[str], delimited: bool, names: Names) -> bool:
     """Whether a bracket holds a remark or a condition, and not part of a formula."""
     before = text[max(0, opening.start() - _CONTEXT) : opening.start()]
+    if opening.group() == "{":
+        return not delimited and bool(
+            re.match(r"\s*[A-Za-z]{2,} [a-z]{2,} [a-z]{3,}", text[opening.end() : closing.start()])
+        )
     if (
         opening.group() not in "(["
         or not re.search(r"(?:^|\s|quad)$", before)

@@ -22,15 +22,19 @@ _BUILT_IN = {
         re.findall(r"\w+", "nonumber notag qed qedhere noindent maketitle newpage hfill centering par"), Macro(0, " ")
     ),
     **dict.fromkeys(
-        re.findall(r"\w+", "smallskip medskip bigskip checkmark square blacksquare newline"), Macro(0, " ")
+        re.findall(
+            r"\w+", "small large strut itshape bfseries smallskip medskip bigskip checkmark square blacksquare newline"
+        ),
+        Macro(0, " "),
     ),
-    **dict.fromkeys(re.findall(r"\w+", "label tag hspace vspace phantom hphantom vphantom color"), Macro(1, " ")),
+    **dict.fromkeys(re.findall(r"\w+", "label hspace vspace phantom hphantom vphantom color"), Macro(1, " ")),
     **dict.fromkeys(re.findall(r"\w+", "title author date ref eqref cite url includegraphics footnote"), Macro(1, " ")),
     **dict.fromkeys(re.findall(r"\w+", "boxed Aboxed fbox ensuremath smash"), Macro(1, "#1")),
     **dict.fromkeys(re.findall(r"\w+", "section subsection subsubsection paragraph"), Macro(1, r"\text{#1. }")),
-    **dict.fromkeys(("overset", "stackrel", "textcolor"), Macro(2, " #2 ")),
+    **dict.fromkeys(("overset", "parbox", "stackrel", "textcolor"), Macro(2, " #2 ")),
     **dict.fromkeys(("dv", "pdv"), Macro(2, r"\frac{\partial #1}{\partial #2}")),
     **dict.fromkeys(("underbrace", "overbrace"), Macro(1, " #1 ")),
+    "tag": Macro(1, r"\text{, note #1,}"),
     "underset": Macro(2, "#2_{#1}"),
     "xrightarrow": Macro(1, r"\to "),
 }
@@ -119,7 +123,7 @@ def _expanded(text: str) -> str:
         if definition.start() >= position and (found := _argument(text, definition.end())):
             count = int(definition["count"] or len(definition["marks"] or "") // 2)
             body = found[0].replace("\n", " ")
-            macros[definition["name"]] = Macro(
+            macros[definition["name"]] = _BUILT_IN.get(definition["name"] if "@" in body else "") or Macro(
                 count, rf"\operatorname{{{body}}}" if "Operator" in definition["how"] else body
             )
             kept += [text[position : definition.start()], _blank(text[definition.start() : found[1]])]

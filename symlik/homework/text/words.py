@@ -28,11 +28,12 @@ _ALSO_ENGLISH = _OPERATORS | frozenset(
         r"\w+",
         """likelihood loglikelihood score information info variance constant count sign average bias matrix normal hessian
         pdf pmf indicator derivative floor ceiling choose factorial infinity true partial error mle estimate estimator
-        statistic harmonic rational summation density""",
+        ci observation observations statistic harmonic rational summation density""",
     )
 )
 _OPERATOR_BEFORE = re.compile(r"(?:[=≈∝+*/^_\\·×−∂]|(?<![A-Za-z]{3} )-)[ \t]*$")
 _OPERATOR_AFTER = re.compile(r"[(_\[{^'′″\u0302\u0304²]|[ \t]*(?:[=≈∝+*/^·×−]|~=)")
+_DETERMINER = re.compile(r"(?i)\b(?:the|this|that|its|our|my|one|each|final|expected) $")
 _BOUND = re.compile(r"[_\[{^\u0302\u0304²]|\((?![a-z]{3,} [a-z])")
 
 _REWRITTEN = [
@@ -41,7 +42,7 @@ _REWRITTEN = [
         (r"(?i)\blog[- ]likelihood(?=\()", "loglik"),
         (r"(?i)\b(?:i\.e\.|e\.g\.|w\.r\.t\.?|i\.i\.d\.?)", " ie "),
         (r"\b(sum|product|prod)(?: from i ?= ?1 to n| over i)?(?: of)?(?= [a-zA-Z(].{0,12}_i)", r"\1"),
-        (r"(?<=[a-zΣ∑Π∏])_([ij] ?= ?1)", r"_{\1}"),
+        (r"(sum|prod|[Σ∑Π∏])_([ij]=1)", r"\1_{\2}"),
         (r"(?<=[= ])([0-9]+)\{,\}(?=[0-9])", r"\1."),
         (r"(?<=[=≈] )([0-9]+),(?=[0-9]+(?![0-9]|, ?[0-9.…\\]))", r"\1."),
         (
@@ -49,7 +50,7 @@ _REWRITTEN = [
             r"(?:not|free|indep|without|that|which|with no|in the data|in x|w\.?r\.?t| ie )[^\n=,;]{0,60}?(?=$|\n|[=,;]|\.\s|\\\\|\$\$|\\\])",
             "+ const ",
         ),
-        (r"\b(const)(?:ants?\b|\.(?=[ \t]*[-+}]))", r"\1"),
+        (r"(?<=\+ )constants\b|\bconst\.(?=[ \t]*[-+}])", "const"),
         (r"(?<=\+ )a (?=const)", ""),
         (r"\bEq\(([^,\n]{1,60}), ?(.{1,500})\)[ \t]*(?=$|\n)", r"\1 = \2"),
         (r"\(([0-9]{1,2}|\*{1,3})\)(?<=\s\s\(.\))[ \t]*(?=$|\n)", ""),
@@ -58,6 +59,13 @@ _REWRITTEN = [
         (r"\bis (?=∝)", ""),
         (r"(?<=\s)approx\.?(?=\s)", "≈"),
         (r"\+/-", "±"),
+        (r"(?<=\+ )([cCK])['′]+|(?<=\+ )(?:\\[lc]?dots|…|\.\.\.)(?=[ .]*(?:$|\n|\$|\\[\\\])]))", "const"),
+        (r"\b(\w+)\.diff\(", r"diff(\1, "),
+        (r"\(\\?(?:log|ln) L\)(?=['′″])", "l"),
+        (r"(?<=[a-zα-ω])\^(?= *=)", "_hat"),
+        (r"\^\{?\\(?:top|intercal)\b(?:(?<!\^\\top)\})?|(?<=\))ᵀ", ""),
+        (r"([d∂])2 ?(\w+)/\1([A-Za-zα-ω]+)2\b", r"\1^2 \2/\1\3^2"),
+        (r"([A-Za-z])(?:_1|₁) ?,[^=()\n]{1,20}, ?\1(?:_n|ₙ)(?= ?(?:[<>≤≥]|\\[lg]e))", r"\1_i"),
     )
 ]
 
@@ -80,12 +88,14 @@ def is_prose(word: str, before: str, after: str, names: Names) -> bool:
             pronoun and following is not None and (following[0][0] != " " or _is_object(word, following, after, names))
         )
     if word not in names.declared and lowered in CONNECTIVES:
-        return not (_is_name(word, names) and (governed or _OPERATOR_AFTER.match(after)) and lowered != "in")
+        return not (_is_name(word, names) and (governed or _OPERATOR_AFTER.match(after)) and word != "in")
     if lowered in _ARITHMETIC and re.search(r"[=≈][^,;:.]*$", before):
         return bool(re.search(r"[a-z]{3} $", before)) and not _is_name(before.split()[-1], names)
     if _BOUND.match(after) or governed:
         return False
-    if word not in names.declared and lowered in _ALSO_ENGLISH:
+    if _DETERMINER.search(before) and not _is_name(word, names):
+        return True
+    if word not in names.declared and lowered.rpartition("-")[2] in _ALSO_ENGLISH:
         return not (word in _OPERATORS and _opens_formula(after, names))
     return not (_is_name(word, names) or (_OPERATOR_AFTER.match(after) and after[:1] not in "'("))
 

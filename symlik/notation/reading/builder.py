@@ -13,7 +13,7 @@ from symlik.notation.reading.limits import Refusal
 from symlik.notation.reading.meanings import Operator, marked
 from symlik.notation.reading.runs import Run, sign_of
 from symlik.notation.reading.trees import Branch, edge, entries, kind, located, run_of
-from symlik.notation.symbols import Entry, Total
+from symlik.notation.symbols import Entry, OrderStatistic, Total
 
 _ENCLOSING = {"()": "", "[]": "", "{}": "", "||": "Abs", "⌊⌋": "floor", "⌈⌉": "ceiling"}
 
@@ -151,6 +151,8 @@ class Builder:
     def _binary(self, operation: Branch, first: Branch, second: Branch) -> sp.Basic:
         if operation.text == "frac":
             return functions.multiplied(Run.of_fraction(self, operation, first, second).factors())
+        if operation.text == "order":
+            return OrderStatistic(self.number(first), self.number(second))
         if operation.text == "root":
             return limits.power(self.number(second), 1 / self.number(first))
         return functions.applied(Operator("function", "binomial"), [self.value(first), self.value(second)], self.names)

@@ -44,6 +44,7 @@ _COMPOSED: dict[str, Callable[..., sp.Expr]] = {
     "cbrt": lambda z: sp.cbrt(z),
     "Rational": lambda p, q=1: p / q,
     "Heaviside": lambda z: Indicator(related(z, "≥", sp.S.Zero)),
+    "KroneckerDelta": lambda a, b: Indicator(related(a, "=", b)),
     "Eq": lambda a, b: related(a, "=", b),
     "Ne": lambda a, b: related(a, "≠", b),
     "Max": lambda first, *rest: sp.Max(first, *rest, evaluate=all(z.is_number for z in (first, *rest))),
@@ -109,6 +110,10 @@ def applied(function: Operator, arguments: Sequence[sp.Basic], names: Names) -> 
         if not all(map(is_condition, arguments)):
             raise Refusal("An indicator needs a condition.", "Write one such as x > 0.")
         return sp.And(*arguments) if name == "And" else Indicator(sp.And(*arguments))
+    if name == "diff":
+        arguments = [
+            part for argument in arguments for part in (argument if isinstance(argument, sp.Tuple) else [argument])
+        ]
     if name == "det" and len(arguments) == 1:
         return Quantity("det", *arguments)
     values = [scalar(argument) for argument in arguments]

@@ -3,14 +3,18 @@
 import re
 from dataclasses import replace
 
+from sympy import Symbol
+
 from symlik.errors import NotationError, Span
 from symlik.notation.names import Names
 from symlik.notation.reading import limits, spelling
 from symlik.notation.reading.limits import Refusal
 from symlik.notation.reading.meanings import Operator, Written, meaning
 from symlik.notation.reading.scanner import Piece, scan
+from symlik.notation.symbols import Observed
 
 _OPERAND_ENDS = ("ATOM", "CLOSE", "BANG", "DOTS", "ENTRY")
+_DERIVATIVE = re.compile(r"d(?:\^\{?2\}?)?(?:(?:l|L|ell|log|ln)[^/]{0,20})?(?:/\(?|\}\{)d[a-zA-Z]")
 _SAMPLE_RANGE = re.compile(r"(?:[ijk](?:=1(?:(?:,?\.\.\.,?|,2,\.\.\.,)n)?)?|1[≤<][ijk][≤<]n|1)?")
 
 
@@ -22,6 +26,8 @@ class _Lexer:
     def __init__(self, text: str, names: Names) -> None:
         self.text, self.names = text, names
         self.waiting = scan(text, names)[::-1]
+        self.differentiates = bool(_DERIVATIVE.search("".join(piece.text for piece in self.waiting[::-1])))
+        """Whether d is a differential even if the model has a name d."""
         self.done: list[Piece] = []
         self.brackets: list[Piece] = []
 
@@ -62,7 +68,7 @@ class _Lexer:
 
     def _close(self, piece: Piece) -> None:
         del self.brackets[-1:]
-        if self.done and self.done[-1].text == ";":
+        if self.done and self.done[-1].text in (";", ",") and self.text[piece.start] == "\\":
             self.done.pop()
         self.done.append(piece)
 
@@ -131,14 +137,25 @@ class _Lexer:
         word = piece.text
         if word not in self.names.declared and self._keyword(piece):
             return
-        name = self._decorated(Written(word, mark=mark, typed=piece.typed, upright=self.text.endswith("\\mathrm{", 0, piece.start)))
+        rank = _label(self._extent(1)) if self._next_is("SUB") and word.lower() in self.names.columns else ""
+        if re.fullmatch(r"\(.*(?:[/+]|frac).*\)", rank):
+            self.waiting.pop()
+            row = Observed.of(Symbol(word.lower()))
+            self.done += [replace(piece, type="BINARY", text="order"), replace(piece, type="ATOM", meaning=row)]
+            return
+        if word == "d" and self.differentiates and not self._next_is("SUB"):
+            word = "partial"
+        upright = self.text.endswith("\\mathrm{", 0, piece.start)
+        mark, primes = ("", len(mark) - 2) if mark.endswith("dot") else (mark, 0)
+        name = self._decorated(Written(word, mark=mark, primes=primes, typed=piece.typed, upright=upright))
         if spelling.REDUCTIONS.get(word) and word not in self.names.declared:
             self._check_range(name.label)
         bracket = self._extent() if self._next_is("OPEN") else []
         if bracket:
             words = {part.text for part in bracket if part.type not in ("OPEN", "CLOSE", "SEPARATOR", "ACCENT", "MARK")}
-            name = replace(name, of_parameters=words - {"_", "hat"} <= set(self.names.parameters))
             inside = _top_level(bracket)
+            of_parameters = words - {"_", "hat"} <= set(self.names.parameters)
+            name = replace(name, of_parameters=of_parameters, listing=not {"+", "-", "/", "*"} & set(inside))
             conditional = ";" in inside or inside.count("|") % 2 == 1
             bracket[0].meaning = "conditional" if conditional else None
             name = replace(
@@ -186,9 +203,7 @@ class _Lexer:
             script = _label(self._extent(1)) if piece.type in ("SUB", "POWER") else ""
             if piece.type == "PRIME":
                 name = replace(name, primes=name.primes + len(self.waiting.pop().text))
-            elif piece.type == "MARK" or (
-                piece.typed and piece.text in ("hat", "bar") and not self._next_is("OPEN", 1)
-            ):
+            elif piece.type == "MARK" or (piece.typed and piece.text in ("hat", "bar") and self._takes_mark(name)):
                 name = replace(name, mark=self.waiting.pop().text)
             elif (
                 piece.text == "-"
@@ -202,8 +217,9 @@ class _Lexer:
             elif piece.type == "POWER" and (primes := _primes(name.word, script)):
                 self._take()
                 name = replace(name, primes=name.primes + primes)
-            elif piece.type == "POWER" and script.lower() in spelling.ESTIMATE_LABELS and len(script) > 2:
-                name = _labelled(name, _label(self._take()))
+            elif piece.type == "POWER" and script.lower() in ("mle", "ml", "*", "star"):
+                self._take()
+                name = replace(name, mark="hat")
             elif piece.type == "POWER" and self._next_is("SUB", after := 1 + len(self._extent(1))):
                 name = _labelled(name, _label(self._take(after)))
             elif index := self._bare_index(name):
@@ -211,6 +227,13 @@ class _Lexer:
             else:
                 break
         return name
+
+    def _takes_mark(self, name: Written) -> bool:
+        """The bar of `xbar(1 - xbar)` is x's, but that of `n bar(x)` is not n's."""
+        markable = name.word.lower() in self.names.columns or name.word in (*self.names.declared, *spelling.GREEK)
+        return not self._next_is("OPEN", 1) or (
+            markable and not (self.waiting[-1].spaced and len(self._extent(1)) == 3)
+        )
 
     def _bare_index(self, name: Written) -> str:
         """Take the index of x[i], or of n1 and x1 typed without an underscore."""

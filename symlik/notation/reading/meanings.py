@@ -52,6 +52,8 @@ class Written:
     """Whether that bracket follows without a space."""
     conditional: bool = False
     """Whether that bracket holds a bar or a semicolon, as in p(x; θ)."""
+    listing: bool = False
+    """Whether that bracket holds no arithmetic at its top level."""
     of_parameters: bool = False
     """Whether that bracket holds nothing but parameters, as in S(θ)."""
 
@@ -110,8 +112,10 @@ def _declared(name: Written, names: Names) -> sp.Expr | None:
     if label.lower() in spelling.ESTIMATE_LABELS or (label == "n" and mark):
         label, mark = "", mark or "hat"
     for candidate in (f"{name.word}_{label}", name.word + label) if label else (name.word,):
-        if candidate in names.declared:
+        if candidate in names.declared and not (mark == "bar" and candidate in names.defined):
             return marked(sp.Symbol(candidate), mark, names)
+    if not (names.open or label) and name.word[-1] == "i" and name.word[:-1].lower() in names.columns:
+        return marked(Observed.of(sp.Symbol(name.word[:-1].lower())), mark, names)
     if column := _column(name, names):
         return _indexed(column, label, names) if label else marked(column, mark, names)
     square = next((square for square in (f"{name.word}2", f"{name.word}_2") if square in names.declared), None)
@@ -124,7 +128,7 @@ def _column(name: Written, names: Names) -> sp.Symbol | None:
     if name.word in names.columns:
         return sp.Symbol(name.word)
     statistic = name.word in spelling.QUANTITIES and name.arguments and not (name.label or name.mark)
-    if name.word.lower() in names.columns and not (statistic or names.open or name.word in names.declared):
+    if name.word.lower() in names.columns and not (statistic or names.open):
         return sp.Symbol(name.word.lower())
     return None
 
@@ -154,7 +158,13 @@ def _built_in(name: Written, names: Names) -> sp.Basic | Operator | None:
         names.open and word not in ("sum", "prod", "min", "max") and not name.touching
     ):
         return Operator("reduction", spelling.REDUCTIONS[word], label, call=name.typed and name.touching and not label)
-    if word in ("I", "K") and name.arguments and len(label) == 1 and label.isdigit() and (names.open or name.upright or word + label != "I1"):
+    if (
+        word in ("I", "K")
+        and name.arguments
+        and len(label) == 1
+        and label.isdigit()
+        and (names.open or name.upright or word + label != "I1")
+    ):
         return Operator("function", f"bessel{word.lower()}", label)
     if word == "I" and name.arguments and names.open:
         return Operator("indicator")
@@ -177,9 +187,11 @@ def _statistical(name: Written, names: Names) -> sp.Basic | Operator | None:
         return Operator("differential", word, label)
     if word == "E":
         return Operator("expectation")
-    # Alone, these letters are far more often a student's own symbol than a function.
+    # Unless they are applied to parameters, these letters are a student's own symbols: s(1 − p) is a product.
     if word in spelling.QUANTITIES and (
-        name.arguments or word not in ("S", "s", "u", "i", "j", "g", "h", "N", "P", "F")
+        name.listing
+        or (name.arguments and word in "NP")
+        or word not in ("S", "s", "u", "i", "j", "g", "h", "N", "P", "F")
     ):
         quantity = spelling.QUANTITIES[word]
         return Operator("quantity", "I_hat" if quantity == "I" and name.mark else quantity, label, name.primes)

@@ -12,7 +12,7 @@ from symlik.notation.reading.functions import by_row, multiplied, scalar
 from symlik.notation.reading.limits import Refusal
 from symlik.notation.reading.meanings import Operator
 from symlik.notation.reading.trees import Branch, edge, head, kind, operator_of, run_of
-from symlik.notation.symbols import Expectation, Indicator, Partial, Product, Quantity
+from symlik.notation.symbols import At, Expectation, Indicator, Partial, Product, Quantity
 
 if TYPE_CHECKING:
     from symlik.notation.reading.builder import Builder
@@ -250,11 +250,18 @@ class Run:
             twice = len(self._next().children) == 3
             by += [self.builder.number(self._next())] * (1 + twice)
         if order == 2 and len(by) == 1:
-            by = [by[0].base ** (by[0].exp / 2) if by[0].is_Pow else by[0]] * 2
+            base, power = by[0].as_base_exp()
+            # Where the model's name is sigma2, ∂²/∂σ² is twice by σ or twice by σ².
+            halved = power != 1 or (kind(self.items[self.at - 1]) == "power" and self.builder.choose([0, 1]))
+            by = [base ** (power / 2) if halved else base] * 2
         if len(by) != (order or 1) or len(by) > 2 or any(variable.is_number for variable in by):
             raise Refusal("The orders above and below this derivative do not match.", "Write it as d²ℓ/dθ².")
-        of = Run(self.builder, above).factors() if above else self._operand()
-        return Partial(scalar(multiplied(of)), *by)
+        derivative = Partial(scalar(multiplied(Run(self.builder, above).factors() if above else self._operand())), *by)
+        bracket = self.builder.optional(self.items[self.at]) if self._peek() == "group" else None
+        # The bracket of dℓ/dθ(θ̂) holds its arguments.
+        point = calls.named_point(bracket, self.builder.names)
+        self.at += point is not None
+        return At(derivative, *point) if point else derivative
 
     def _operand(self) -> list[sp.Basic]:
         self.at += self._peek() == "TIMES"

@@ -33,8 +33,8 @@ _LAYOUT = (
 )
 _PIECE = re.compile(
     rf"""(?P<space>(?:\s|\\[,;:\ >]|\\q?quad)+)
-    |(?P<font>{_FONT}\s*\{{(?=[^{{}}]*\}}))
-    |(?P<silent>\x00|(?<=\\\\)\[[0-9.]+[a-z][a-z]\]|\$|\\!|\\(?:left|right)\.|(?:{_FONT}|\\(?:{_LAYOUT}))(?![A-Za-z])\s*)
+    |(?P<font>(?:{_FONT}\s*\{{|\{{\\(?:rm|bf|it|cal)\ )(?=[^{{}}]*\}}))
+    |(?P<silent>\x00|(?<!\.)\.(?=\s*\\(?:\\|end))|(?<=\\\\)\[[0-9.]+[a-z][a-z]\]|\$|\\!|\\(?:left|right)\.|(?:{_FONT}|\\(?:{_LAYOUT}))(?![A-Za-z])\s*)
     |(?P<number>(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
     |(?P<error>[sS]\.[eE]\b\.?)
     |(?P<word>[A-Za-z][A-Za-z0-9_]*)
@@ -47,7 +47,7 @@ _SEAM = "\x00"
 
 
 def scan(text: str, names: Names) -> list[Piece]:
-    source, origins = _transliterated(text)
+    source, origins = transliterated(text)
     pieces: list[Piece] = []
     position, spaced, font_end = 0, False, -1
     while match := _PIECE.match(source, position):
@@ -91,7 +91,7 @@ def _classified(kind: str | None, found: str) -> list[tuple[str, str]]:
     return {"number": [("NUMBER", found)], "word": [("WORD", found)], "error": [("WORD", "SE")]}.get(kind or "", [])
 
 
-def _transliterated(text: str) -> tuple[str, list[int] | range]:
+def transliterated(text: str) -> tuple[str, list[int] | range]:
     """The text with Unicode letters and scripts in LaTeX's spelling, and where each character came from."""
     if text.isascii():
         return text, range(len(text) + 1)
@@ -127,6 +127,8 @@ def _first_word(identifier: str, names: Names, subscript: bool) -> str:
     """The name that a run of letters starts with: `n` of `nlogp`, but all of `rate` or `sigma2`."""
     letters = re.split(r"[0-9_]", identifier)[0]
     if subscript and letters.lower() in (*spelling.ESTIMATE_LABELS, "bar", "obs"):
+        return letters
+    if subscript and any(letters == first + second for first in names.parameters for second in names.parameters):
         return letters
     if subscript and letters[0] in spelling.INDICES and (len(letters) == 2 or _joined(letters[1:], names)):
         return letters[0]

@@ -26,7 +26,7 @@ SIGNS = {
         "BANG": {"!": "!"},
         "PRIME": {"'": r"' ′ ’ ´ \prime", "''": '″ " ”'},
         "DOTS": {"...": r"... .. ⋯ \dots \ldots \cdots \dotsc \dotsb \dotsm"},
-        "SEPARATOR": {",": ",", ";": r"; \\", "&": r"& && ∧ \land \wedge"},
+        "SEPARATOR": {",": ",", ":": r": \colon", ";": r"; \\", "&": r"& && ∧ \land \wedge"},
         "BAR": {"|": r"| ∣ \vert \mid \lvert \rvert"},
         "OPEN": {"(": "(", "[": r"[ \lbrack", "{": r"{ \{ \lbrace", "⌊": r"⌊ \lfloor", "⌈": r"⌈ \lceil"},
         "CLOSE": {")": ")", "]": r"] \rbrack", "}": r"} \} \rbrace", "⌋": r"⌋ \rfloor", "⌉": r"⌉ \rceil"},
@@ -44,7 +44,13 @@ SIGNS = {
             "choose": r"\choose",
         },
         "BINARY": {"frac": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "binomial": r"\binom \dbinom \tbinom"},
-        "ACCENT": {"hat": r"\hat \widehat", "bar": r"\bar \overline", "tilde": r"\tilde \widetilde"},
+        "ACCENT": {
+            "hat": r"\hat \widehat",
+            "bar": r"\bar \overline",
+            "tilde": r"\tilde \widetilde",
+            "dot": r"\dot",
+            "ddot": r"\ddot",
+        },
         "MARK": {"hat": "\u0302", "bar": "\u0304 \u0305", "tilde": "\u0303"},
         "WORD": {"sum": "∑", "prod": "∏", "sqrt": "√", "oo": r"∞ \infty", "partial": "∂", "nabla": "∇", "ell": "ℓ"},
     }.items()
@@ -77,7 +83,7 @@ FUNCTIONS = _table(
         r"\w+",
         """sin cos tan cot sec csc sinh cosh tanh coth sech csch acot atan2 floor cbrt log10 log2 log1p expm1 logit
         expit factorial digamma trigamma polygamma erf erfc erfi erfinv besseli besselj besselk bessely LambertW Ei
-        expint polylog lowergamma uppergamma harmonic Heaviside Max Min Rational Piecewise Eq Ne And diag count det""",
+        expint polylog lowergamma uppergamma harmonic Heaviside KroneckerDelta Max Min Rational Piecewise Eq Ne And diag count det""",
     )
 }
 """Functions wherever they stand, unless the model declares the name."""
@@ -101,7 +107,7 @@ REDUCTIONS = _table(
         "sum": "sum Sum SUM summation Sigma",
         "prod": "prod Prod product Product Pi",
         "min": "min",
-        "max": "max",
+        "max": "max sup",
         "median": "median med Median",
         "mean": "mean avg average",
     }
@@ -116,8 +122,8 @@ QUANTITIES = _table(
         "ell": "ell l ll LL loglik LogLik logLik log_lik loglikelihood log_likelihood",
         "U": "U u S s score Score",
         "H": "H hessian Hessian second_derivative",
-        "I": "I i information info fisher_information",
-        "I_n": "total_information",
+        "I": "I i information",
+        "I_n": "In",
         "I_obs": "J j observed_information",
         "T": "T",
         "g": "g",
@@ -137,5 +143,7 @@ ESTIMATE_LABELS = frozenset({"hat", "mle", "ml", "mv", "emv"})
 INDICES = ("i", "j")
 
 WORDS = frozenset({*FUNCTIONS, *BRACKETED_FUNCTIONS, *REDUCTIONS, *QUANTITIES, *CONSTANTS, *TRUTHS, *GREEK, "partial"})
-JOINABLE = frozenset({"n", "e", "d", "l", "L", "f", "E", "I", "pi", "ell", "log", "ln", "exp", "sqrt", "sum", "prod"})
+JOINABLE = frozenset(
+    {"n", "e", "d", "l", "L", "f", "E", "I", "pi", "ell", "loglik", "log", "ln", "exp", "sqrt", "sum", "prod"}
+)
 """Words that people run together with their neighbours, as in nlogp and dl."""

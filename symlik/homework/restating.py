@@ -1,10 +1,18 @@
-"""A Wald interval, restated as the equalities that it claims."""
+"""Intervals and normal laws, restated as the equalities that they claim."""
 
 import re
 from statistics import NormalDist
 
-from symlik.homework.text.claims import Claim
+import sympy as sp
+
+from symlik.algebra.law import Law
+from symlik.homework.evidence.calculator import Undecidable
+from symlik.homework.evidence.scenes import bench_of
+from symlik.homework.meaning.terms import has_data, has_hats, unhatted
+from symlik.homework.rules.links import Link
+from symlik.homework.text.claim import Claim
 from symlik.notation.names import Names
+from symlik.notation.symbols import Estimate, Expectation, Quantity
 
 PLUS_OR_MINUS = re.compile(r"±|\\pm(?![A-Za-z])")
 _QUANTILE = re.compile(
@@ -22,7 +30,7 @@ def is_interval(claim: Claim) -> bool:
     return named and any(_ENDS.fullmatch(text) for text in texts)
 
 
-def restated(text: str, names: Names, level: float) -> list[Equalities]:
+def interval(text: str, names: Names, level: float) -> list[Equalities]:
     """The equalities under each parameter that the interval may be for; nothing if this side is no interval."""
     quantile = f"{NormalDist().inv_cdf((1 + level) / 2):.3f}".rstrip("0")
     estimates = [rf"\hat{{{name}}}" for name in names.parameters]
@@ -43,3 +51,24 @@ def restated(text: str, names: Names, level: float) -> list[Equalities]:
 def level_in(line: str) -> float:
     percent = re.search(r"\b([5-9][0-9](?:\.[0-9]+)?) ?\\?%", line)
     return float(percent[1]) / 100 if percent else 0.95
+
+
+def normal(link: Link, law: Law) -> list[Link]:
+    """θ̂ ∼ N(m, v) claims a mean and a variance."""
+    if len(link.value.arguments) != 2:
+        raise Undecidable("A normal distribution needs a mean and a variance.")
+    mean, variance = link.value.arguments
+    limiting = has_hats(link.head) and not has_data(link.head, law)
+    centre = unhatted(link.head, law) if limiting else Expectation(link.head)
+    spread = Link(Quantity("Var", link.head), "≈", variance)
+    return [spread] if centre == mean else [Link(centre, "=", mean), spread]
+
+
+def ends(head: sp.Basic, pair: sp.Basic, law: Law) -> list[Link]:
+    """θ̂ ∈ [a, b] claims the whole of a flat maximum, or else bounds on the one estimate."""
+    if not isinstance(pair, sp.Tuple) or len(pair) != 2:
+        raise Undecidable("Only membership of an interval can be checked.")
+    flat = bench_of(law).estimates.ranges.get(head.base) if isinstance(head, Estimate) else None
+    if flat:
+        return [Link(true, "=", stated) for true, stated in zip(flat, pair, strict=True)]
+    return [Link(head, sign, end) for sign, end in zip("≥≤", pair, strict=True) if end not in (sp.oo, -sp.oo)]

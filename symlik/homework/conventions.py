@@ -1,0 +1,80 @@
+"""Other meanings that a course may give to a letter, and when a script may be following one."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from symlik.algebra.forms import mentions
+from symlik.algebra.law import Law
+from symlik.homework.glossary import Aliases
+from symlik.homework.meaning.terms import spans_sample
+from symlik.homework.report import Mark
+from symlik.homework.rules.links import Setting
+from symlik.homework.text.claim import ONE_OBSERVATION, Claim
+from symlik.notation.reading.scanner import transliterated
+from symlik.notation.symbols import Quantity
+
+_ROW = re.compile(r"(?<![A-Za-z])([k-zK-Z])(?:_\{?i\b|\[i\]|_?bar)")
+_ARGUMENT = re.compile(
+    r"(?<![A-Za-z])(?:[lLI]|ell|ℓ)['′″]*\(\\?(?![xy]\))([a-z]+)\W?[)|;]|([a-z]+)\W?(?:_hat|\u0302)|\\hat\W{1,3}([a-z]+)"
+)
+_LOG_LIKELIHOOD = r"log[- ]?likelihood(?: function)?(?: is| :)*"
+
+
+@dataclass(frozen=True)
+class Convention:
+    flag: str
+    note: str
+
+    def applied(self, setting: Setting) -> Setting:
+        if self.flag == "single":
+            return replace(setting, single=True)
+        return replace(setting, style=replace(setting.style, **{self.flag: True}))
+
+
+def plausible(marks: list[Mark], claims: list[Claim], law: Law) -> Iterator[Convention]:
+    """Those under which a line that failed might be right, and that the prose does not rule out."""
+    failed = [mark for mark in marks if mark.verdict != "correct"]
+    used, in_doubt = _quantities(marks), _quantities(failed)
+    if (
+        "I" in in_doubt
+        and ("I_n" not in used or any(claim.renamed for claim in claims))
+        and not _introduced(claims, r"I\b", ONE_OBSERVATION + r"(?: \S+){0,6}")
+    ):
+        yield Convention("total_information", "I is read as the information in the whole sample.")
+    stated = {mark.echo[0].name for mark in failed if mark.echo and isinstance(mark.echo[0], Quantity)}
+    if "ell" in stated and "L" not in used and not _introduced(claims[:1], r"(?:l|ℓ|\\ell)\b", _LOG_LIKELIHOOD):
+        yield Convention("small_likelihood", "l is read as the likelihood itself.")
+    if "L" in stated and "ell" not in used and _introduced(claims, r"(?:\\mathcal\W*)?L\b", _LOG_LIKELIHOOD):
+        yield Convention("capital_log", "L is read as the log-likelihood.")
+    from_one = any(mark.step == "mle" and mentions(sp.Tuple(*_formulas([mark])), [law.variable]) for mark in failed)
+    if from_one and marks[0].verdict == "correct" and not any(map(spans_sample, _formulas(marks))):
+        yield Convention("single", "The script is read as being about a single observation.")
+
+
+def aliases(text: str, law: Law) -> Aliases:
+    """The letters that a script uses for the variable and a lone parameter, if it never uses the model's own."""
+    text = transliterated(text)[0]
+    words = Counter(re.findall(r"[A-Za-z]+", text))
+    found = []
+    for name, pattern in [(law.variable.name, _ROW), *((name, _ARGUMENT) for name in law.names.parameters[:1])]:
+        own = words[name] + words[name.upper()] if pattern is _ROW else words[name] + len(law.parameters) - 1
+        letters = Counter(match[match.lastindex or 0].lower() for match in pattern.finditer(text))
+        if not own and letters and (letter := letters.most_common(1)[0][0]) not in law.names.declared:
+            found.append((letter, name))
+    return tuple(found)
+
+
+def _formulas(marks: list[Mark]) -> list[sp.Basic]:
+    return [word for mark in marks for word in mark.echo if isinstance(word, sp.Basic)]
+
+
+def _quantities(marks: list[Mark]) -> set[str]:
+    return {quantity.name for formula in _formulas(marks) for quantity in formula.atoms(Quantity)}
+
+
+def _introduced(claims: list[Claim], head: str, words: str) -> bool:
+    return any(re.match(head, claim.sides[0].text.strip()) and claim.follows(words) for claim in claims)

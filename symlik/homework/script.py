@@ -1,0 +1,262 @@
+"""One pass down a script: reading each claim in its context, and sending it to the rule that fits."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+
+import sympy as sp
+
+from symlik.algebra.evaluate import UnevaluableError
+from symlik.algebra.forms import parts
+from symlik.algebra.law import Law
+from symlik.algebra.limit import within
+from symlik.errors import NotationError
+from symlik.homework import hints, restating, sufficient
+from symlik.homework.chains import Chains
+from symlik.homework.evidence.calculator import Unavailable, Undecidable
+from symlik.homework.glossary import INTRODUCING, Definition, Glossary
+from symlik.homework.meaning.resolver import NAMED
+from symlik.homework.meaning.terms import has_hats, hats, parameters_in
+from symlik.homework.report import Mark
+from symlik.homework.rules.links import Link, Setting
+from symlik.homework.steps import SPREADS, subject_of
+from symlik.homework.text.claim import ONE_OBSERVATION, Claim
+from symlik.homework.text.formulas import Formula, Side
+from symlik.notation.reading.functions import is_condition
+from symlik.notation.symbols import Element, Quantity
+
+SECONDS_PER_CLAIM = 10
+_NONSENSE = (TypeError, ValueError, ArithmeticError, AttributeError, IndexError, RecursionError, Unavailable)
+"""How SymPy objects to a well-formed line that means nothing, such as the log of a list."""
+_SUBSTITUTING = r"substitut|plug|profil|evaluat|\bat the (?:mle|estimat|maxim)|\bat @|estimated information|insert"
+_WHOLE_SAMPLE = re.compile(r"\\(?:mathbf|boldsymbol|bm|vec|underline)|𝐱")
+_ARGMAX = re.compile(r"arg\W{0,3}\s*max")
+_NORMAL = re.compile(r"\s*(?:\\math\w+\s*\{?)?(?:N|Normal|𝒩)\b")
+_ESTIMATE_WITH_ARGUMENTS = re.compile(
+    r"^(?!.*(?:SE|se|[Vv]ar\b|I|V|J|ell|Cov))(\s*(?:\\(?:wide)?hat[^()]*|[^()\s]*(?:\u0302|_hat)[^()\s]*))"
+    r"(?:\\left)?\([^()+*/-]*\)\s*$"
+)
+_UNNAMED_STEPS = (
+    "L",
+    "ell",
+    "log f",
+    "ell'({0})",
+    "ell''({0})",
+    r"\hat{{{0}}}",
+    "I_1({0})",
+    "I_n({0})",
+    r"Var(\hat{{{0}}})",
+)
+
+
+class Script:
+    def __init__(self, law: Law, claims: list[Claim], source: tuple[str, ...], setting: Setting, reveal: bool) -> None:
+        self.law, self.claims, self.source, self.setting = law, claims, source, setting
+        self.glossary = Glossary(law, setting.data.size if setting.data else None, setting.aliases)
+        self.chains = Chains(law, reveal)
+        self.definitions: dict[int, Definition] = {}
+
+    def marks(self) -> list[Mark]:
+        self._survey()
+        found: list[Mark] = []
+        for place, claim in enumerate(self.claims):
+            marks = within(SECONDS_PER_CLAIM, self._marks_of, claim, self.definitions.get(place))
+            found += [_undecided(claim.line, "It takes too long to check.")] if marks is None else marks
+        return [replace(mark, names=self.law.names.declared) for mark in found]
+
+    def _marks_of(self, claim: Claim, definition: Definition | None) -> list[Mark]:
+        marks: list[Mark] = []
+        interrupted = self.chains.place
+        try:
+            marks.extend(self._claim(claim, definition))
+        except NotationError as error:
+            marks.append(_unreadable(claim.line, error))
+        except (Undecidable, UnevaluableError) as doubt:
+            marks.append(_undecided(claim.line, doubt.args[0]))
+        except _NONSENSE:
+            marks.append(_undecided(claim.line, "These things cannot be compared."))
+        if claim.remark:
+            self.chains.place = interrupted
+        return marks
+
+    def _survey(self) -> None:
+        """A definition may follow its use, and an estimate the formula that needs it."""
+        estimated: set[sp.Symbol] = set()
+        for place, claim in enumerate(self.claims):
+            with suppress(NotationError, *_NONSENSE):
+                if definition := self.glossary.definition(claim):
+                    self.definitions[place] = definition
+                    if definition.name not in self.glossary.own:
+                        self.glossary.define(definition)
+                elif len(self.law.parameters) > 1 and not parts(head := self._heads(claim.sides[0])[0], NAMED):
+                    estimated.update(parameters_in(head, self.law))
+        self.setting = replace(self.setting, estimated=frozenset(estimated))
+
+    def _heads(self, side: Side) -> tuple[sp.Basic, ...]:
+        return self.glossary.read(_ESTIMATE_WITH_ARGUMENTS.sub(r"\1", side.text[:6000]))
+
+    def _claim(self, claim: Claim, definition: Definition | None) -> Iterator[Mark]:
+        sides = [side for side in claim.sides if not _ARGMAX.search(side.text)]
+        if restating.is_interval(claim):
+            yield from self._interval(claim)
+        elif definition:
+            yield from self._definition(claim, definition)
+        elif len(claim.sides) == 1:
+            yield self._unnamed(claim.sides[0])
+        elif len(sides) > 1 and not _names_a_distribution(*sides[:2]):
+            first, *rest = sides
+            if not first.blank:
+                # Lines that continue one whose left side cannot be read must not continue the chain before.
+                self.chains.start()
+                rest = self._started(first, rest)
+            elif not self.chains.place.heads:
+                raise Undecidable("The left side of this line could not be read, so it cannot be checked.")
+            yield from self._sides(claim, rest)
+
+    def _started(self, first: Side, rest: list[Side]) -> list[Side]:
+        """Start a chain from the side that names its step, as the second does in 0 = ℓ′(θ); the others remain."""
+        self.chains.start(self._heads(first))
+        head = self.chains.place.heads[0]
+        for side in rest if not (parts(head, NAMED) or has_hats(head)) else ():
+            if side.relation != "=":
+                break
+            with suppress(NotationError):
+                other = self.glossary.read(side.text)
+                subject = subject_of(other[0], self.law, self.setting.style)
+                if subject.term or subject.step in SPREADS or other[0] in hats(self.law).values():
+                    self.chains.start(other)
+                    return [replace(first, relation="="), *(later for later in rest if later is not side)]
+        return rest
+
+    def _sides(self, claim: Claim, sides: list[Side]) -> Iterator[Mark]:
+        setting, line = self._setting(claim), None
+        for side in sides:
+            if claim.says(r"@(?: ,)? (?:otherwise|elsewhere|else)") and side.text.strip() in ("0", r"-\infty", "−∞"):
+                continue
+            try:
+                marks = self._side(side, setting)
+            except NotationError as error:
+                marks = [_unreadable(side.line, error)]
+            for mark in marks:
+                if mark.verdict == "wrong" and side is claim.sides[-1] and claim.cut_short:
+                    explanation = (f"The formula runs on into the word {claim.after.split()[0]!r}.",)
+                    mark = replace(mark, verdict="unreadable", mistake=None, explanation=explanation)
+                repeats = line == side.line and mark.echo[:1] == self.chains.place.heads[:1]
+                yield replace(mark, echo=("", *mark.echo[1:])) if repeats else mark
+            line = side.line
+
+    def _side(self, side: Side, setting: Setting) -> list[Mark]:
+        if side.relation == "∈":
+            links = restating.ends(
+                self.chains.place.heads[0], self.glossary.read(f"({side.text.strip()[1:-1]})")[0], self.law
+            )
+            return [self.chains.marked(side.line, [link], setting) for link in links]
+        links = self._links(self.chains.place.heads, side.relation, side.text)
+        if isinstance(links[0].value, Quantity) and links[0].value.name == "N":
+            return [self.chains.marked(side.line, [link], setting) for link in restating.normal(links[0], self.law)]
+        return [self.chains.marked(side.line, links, setting)]
+
+    def _links(self, heads: tuple[sp.Basic, ...], relation: str, text: str) -> list[Link]:
+        """Under each reading of the two sides; a ± stands for either root."""
+        rounded = self.setting.data is not None
+        return [
+            Link(
+                head,
+                "≈" if relation == "∼" else relation,
+                value,
+                self.glossary.nudged(spelled, choice, rounded),
+                "." in text,
+            )
+            for spelled in dict.fromkeys(restating.PLUS_OR_MINUS.sub(sign, text) for sign in "+-")
+            for head, (choice, value) in product(heads[:3], enumerate(self.glossary.read(spelled)))
+        ]
+
+    def _setting(self, claim: Claim) -> Setting:
+        if not claim.sides[0].blank:
+            joint = claim.says("joint") or bool(_WHOLE_SAMPLE.search(claim.sides[0].text))
+            self.setting = replace(self.setting, joint=joint, substituted=claim.says(_SUBSTITUTING))
+            self.chains.one_row &= not claim.says("sample|observations")
+            self.chains.one_row |= claim.says(ONE_OBSERVATION)
+        guards = tuple(guard for condition in claim.conditions if (guard := self._guard(condition, claim)) is not None)
+        return replace(self.setting, guards=guards, one_row=self.chains.one_row)
+
+    def _guard(self, condition: Formula, claim: Claim) -> sp.Basic | None:
+        """A condition that cannot be tested only restates a domain."""
+        try:
+            guard = self.glossary.read("".join(f" {side.relation} {side.text}" for side in condition.sides))[0]
+        except NotationError:
+            return None
+        listing = isinstance(guard, sp.Eq) and (
+            not guard.lhs.is_Symbol or (guard.lhs in self.law.columns and claim.says("@ , @"))
+        )
+        return guard if is_condition(guard) and not listing and not guard.has(Element) else None
+
+    def _definition(self, claim: Claim, definition: Definition) -> Iterator[Mark]:
+        self.chains.start()
+        self.glossary.define(definition)
+        value = self.glossary.read(definition.body)[0]
+        used = self._is_used(claim, definition)
+        shorthand = len(definition.name.partition("_")[0]) == 1 and not parameters_in(value, self.law)
+        if sufficient.is_claimed(claim, definition, used, not parameters_in(value, self.law)):
+            together = sufficient.companions(
+                claim, definition, [(self.claims[k], d) for k, d in self.definitions.items()]
+            )
+            statistic = [value, *(self.glossary.meanings.get(sp.Symbol(name), value) for name in together)]
+            yield sufficient.marked(claim, statistic, self.glossary, self.chains.reveal)
+        elif not (used or shorthand or claim.follows(INTRODUCING + "|and")):
+            yield self._unnamed(Side("", claim.line, definition.body))
+        self.chains.start((value,))
+        yield from self._sides(claim, claim.sides[2:] if claim.sides[1].text == definition.body else claim.sides[1:-1])
+
+    def _is_used(self, claim: Claim, definition: Definition) -> bool:
+        name = sp.Symbol(definition.name)
+        return any(
+            name in self.glossary.mentioned(side.text)
+            for other in self.claims
+            if other is not claim
+            for side in other.sides
+        )
+
+    def _interval(self, claim: Claim) -> Iterator[Mark]:
+        for side in claim.sides:
+            level = restating.level_in(" ".join(self.source[max(0, claim.line - 2) : side.line]))
+            options = [
+                [self._links(self.glossary.read(head), "≈", text) for head, text in equalities]
+                for equalities in restating.interval(side.text, self.glossary.names, level)
+            ]
+            centred = [option for option in options if self.chains.holds(option[0], self.setting)]
+            for links in next(iter(centred + options), []):
+                self.chains.start()
+                yield replace(self.chains.marked(side.line, links, self.setting), step="interval")
+
+    def _unnamed(self, side: Side) -> Mark:
+        """A formula with no left side is right if it is one of the steps."""
+        for head in dict.fromkeys(step.format(name) for step in _UNNAMED_STEPS for name in self.law.names.parameters):
+            links = self._links(self.glossary.read(head), "=", side.text)[:2]
+            if links[0].value != 0 and self.chains.holds(links, self.setting):
+                self.chains.start((links[0].head,))
+                return self.chains.marked(side.line, links, self.setting)
+        self.chains.start(self.glossary.read(side.text))
+        return Mark(
+            side.line,
+            None,
+            "undecided",
+            None,
+            ("It is not clear which step this formula is for; name the step on its left.",),
+            hints.echo(links[0])[2:],
+        )
+
+
+def _names_a_distribution(first: Side, second: Side) -> bool:
+    """X ∼ Poisson(θ) restates the question."""
+    return second.relation == "∼" and not _NORMAL.match(second.text) and not re.search(r"(?i)var|se\W", first.text)
+
+
+def _undecided(line: int, reason: str) -> Mark:
+    return Mark(line, None, "undecided", explanation=(reason,))
+
+
+def _unreadable(line: int, error: NotationError) -> Mark:
+    return Mark(line, None, "unreadable", None, (f"{error.cause} {error.remedy}".strip(),))

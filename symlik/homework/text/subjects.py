@@ -1,0 +1,89 @@
+"""Left sides that are given in words: `the variance of θ̂ is ...`, or `observed_information(θ) = ...`."""
+
+import re
+
+from symlik.homework.text.claim import ONE_OBSERVATION, Claim
+from symlik.homework.text.formulas import Side
+from symlik.notation.names import Names
+
+_INFORMATION = r"(?:fisher |expected )*info(?:rmation)?(?: matrix)?"
+_SAMPLE = r"(?:the |a )?(?:(?:whole |full |entire )?sample(?: of size @)?|(?:all )?@ observations)"
+_SUBJECTS = {
+    rf"obs(?:erved)? {_INFORMATION}": "I_{{obs}}({})",
+    rf"(?:total|sample) {_INFORMATION}|{_INFORMATION} (?:in|for|of|from) {_SAMPLE}": "I_n({})",
+    rf"(?:per-observation|unit) {_INFORMATION}|{_INFORMATION} (?:(?:in|for|of|from) (?:a )?)?{ONE_OBSERVATION}": "I_1({})",
+    _INFORMATION: "I({})",
+    r"(?:asymptotic|approximate|large-sample|estimated) var(?:iance)?|variance(?= of)|crlb": r"\operatorname{{Var}}({})",
+    r"(?:standard|std) err(?:or)?": "SE({})",
+    r"(?:maximum[- ]likelihood|ml) estimat(?:e|or)|mle|estimator": r"\hat{{{}}}",
+    r"second[- ]derivative|hessian": r"\ell''({})",
+    r"score(?: function)?|first[- ]derivative": r"\ell'({})",
+    r"negative log[- ]?likelihood|nll": r"-\ell({})",
+    r"log[- ]?likelihood(?: function)?|log l": r"\ell({})",
+    r"likelihood(?: function)?": "L({})",
+    r"log[- ](?:density|pdf|pmf|f)": r"\log f({})",
+    r"sufficient statistics?|sufficient$": "T({})",
+}
+_ANY = "|".join(f"({subject})" for subject in _SUBJECTS)
+LEAD = re.compile(
+    rf"(?<![\w-])(?:{_ANY})"
+    r"(?: (?:for|about) @(?= (?:evaluated )?at))?"
+    r"(?P<object> (?:of|for|about|in|at|evaluated at)(?: the)?(?P<named> @| mle| estimat(?:e|or))?)?"
+    r"(?P<verb>(?: (?:is|are|equals|becomes|:|then|therefore|thus|just|simply|given by|equal to|approximately))*)$"
+)
+_IDENTIFIER = re.compile(r"\s*([A-Za-z][A-Za-z_]{2,40})(?:\(([^()]*)\))?\s*")
+_BARE_I = re.compile(r"^\s*(?:\\mathcal\s*\{?I\}?|I|ℐ)(?=\s*(?:\(|\\left|$))")
+_OWN_HEAD = re.compile(
+    r".*(?:hat|\u0302|partial|∂|ell|ℓ|\b[a-zA-Z]'*\(|\b[dLE]|[A-Z]_)"
+    r"|\W*\w+\W*(?:\^?[2²])?\s*$|\W*\w+(?:_\S+)?\(.*\)\s*$"
+)
+
+
+def spelled_out(head: str, names: Names) -> str:
+    """A program's name for a step, in notation."""
+    identifier = _IDENTIFIER.fullmatch(head)
+    subject = identifier and re.fullmatch(_ANY, identifier[1].lower().replace("_", " "))
+    if not identifier or not subject or identifier[1] in names.declared:
+        return head
+    return _head(_template(subject), identifier[2] or "", names)
+
+
+def give_subject(claim: Claim, subject: re.Match[str], mentioned: list[str], names: Names) -> None:
+    """`mentioned` are the bare formulas in the words before the claim."""
+    template, first, named = _template(subject), claim.sides[0], subject["named"]
+    if template.startswith("I_") and len(claim.sides) > 1 and _BARE_I.match(first.text):
+        first.text = _BARE_I.sub(lambda _: template.format("").removesuffix("()"), first.text)
+        claim.renamed = True
+    elif subject["object"] and not named:
+        if len(claim.sides) > 1 and "(" not in first.text.lstrip()[1:] and not subject["verb"]:
+            first.text = _head(template, first.text, names)
+    else:
+        narrowed = mentioned[-1:] if re.search(r"@ (?:evaluated )?at the", subject.group()) else names.parameters
+        estimates = ", ".join(rf"\hat{{{name}}}" for name in narrowed)
+        head = _head(template, mentioned[-1] if named == " @" else estimates if named else "", names)
+        if first.blank:
+            first.text = head
+        elif subject["verb"] and _is_complement(claim):
+            claim.sides = [Side("", first.line, head), Side("=", first.line, first.text), *claim.sides[1:]]
+
+
+def _template(subject: re.Match[str]) -> str:
+    return next(template for place, template in enumerate(_SUBJECTS.values(), 1) if subject[place])
+
+
+def _is_complement(claim: Claim) -> bool:
+    """Whether the formula after `is` says what the subject equals, and has no left side of its own."""
+    text = claim.sides[0].text
+    if claim.cut_short or re.match(r" (?:of|in|at|to|from)\b", claim.after):
+        return False
+    return text.strip() != "0" if len(claim.sides) == 1 else not _OWN_HEAD.match(text[:200])
+
+
+def _head(template: str, about: str, names: Names) -> str:
+    about = about.strip()
+    if "hat" in template:
+        return about if re.search(r"hat|\u0302", about) else template.format(about or ", ".join(names.parameters))
+    if template.startswith("T"):
+        return "T(x)"
+    bracketed = re.fullmatch(r"\((.*,.*)\)", about)
+    return template.format(bracketed[1] if bracketed else about).removesuffix("()")
