@@ -19,7 +19,7 @@ _OPENER = re.compile(r"(##?|\?|-|>)(?: +|$)|(?=\|)")
 _PIECE = re.compile(rf"\$\$(.+?)\$\$|\$(.+?)\$|({SLOT})|\*\*(.+?)\*\*|\*(.+?)\*|`(.+?)`")
 _CELL = re.compile(r"((?:\$.*?\$|[^|])*)\|")
 _TYPOGRAPHY = (("---", "—"), ("--", "–"), ("'", "’"), ("~", "\u00a0"))
-_WIDEST_IN_A_SENTENCE = 22.0
+_WIDEST_IN_A_SENTENCE, _WIDEST_ROOT = 22.0, 9.0
 _RELATIONS = ("=", "<", ">", *RELATIONS.values())
 
 
@@ -149,8 +149,12 @@ def _paragraphs(run: list[Inline]) -> list[Block]:
 def _displayed_if_large(piece: Value) -> Value:
     if not isinstance(piece, Box):
         return piece
-    matrix = any(isinstance(part, boxes.Grid) for part in items(piece))
-    return as_display(piece) if matrix or width(boxes.slashed(piece), False) > _WIDEST_IN_A_SENTENCE else piece
+    level = boxes.slashed(piece)
+    unbreakable = (part for part in items(level) if isinstance(part, boxes.Root | boxes.Script))
+    large = width(level, False) > _WIDEST_IN_A_SENTENCE or any(
+        width(part, False) > _WIDEST_ROOT for part in unbreakable
+    )
+    return as_display(piece) if large or any(isinstance(part, boxes.Grid) for part in items(piece)) else piece
 
 
 def as_display(box: Box) -> Display:

@@ -1,6 +1,7 @@
 """The recipe with the numbers worked in: statistics, estimates, standard errors and intervals."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -40,6 +41,7 @@ class WorkedEstimates(Step):
     values: tuple[Numeral, ...]
     """The observations, if they are few and stand alone."""
     summary: tuple[tuple[sp.Basic, Numeral], ...]
+    constants: tuple[tuple[sp.Basic, float], ...]
     statistics: tuple[tuple[sp.Basic, Numeral], ...]
     censored: float
     numerical: tuple[sp.Symbol, ...]
@@ -67,7 +69,7 @@ class WorkedErrors(Step):
     information: Chain | None
     """The observed information in numbers, where no formula gives the standard errors."""
     errors: tuple[Chain, ...]
-    expected: tuple[Chain, ...]
+    expected: tuple[tuple[sp.Expr, Numeral], ...]
     """Standard errors from the expected information, where they differ."""
     intervals: tuple[Wald, ...]
 
@@ -108,7 +110,8 @@ def estimates(working: Working, numbers: Numbers) -> WorkedEstimates:
     return WorkedEstimates(
         n=fit.n,
         values=_values(fit),
-        statistics=_statistics([*formulas.values()], numbers),
+        constants=tuple(numbers.constants.items()),
+        statistics=_statistics([*formulas.values()], (numerical and working.sufficient) or (), numbers),
         summary=tuple((part, rounded(float(value), 12)) for part, value in getattr(sample, "given", {}).items()),
         censored=0
         if flags is None
@@ -129,12 +132,19 @@ def _values(fit: Fit) -> tuple[Numeral, ...]:
     return tuple(rounded(float(value), 12) for value in np.asarray(sample.x))
 
 
-def _statistics(formulas: list[sp.Expr], numbers: Numbers) -> tuple[tuple[sp.Basic, Numeral], ...]:
+def _statistics(
+    formulas: list[sp.Expr], sufficient: Sequence[sp.Expr], numbers: Numbers
+) -> tuple[tuple[sp.Basic, Numeral], ...]:
     """What the formulas need beyond any summary. A mean that is itself an estimate is worked out from its total."""
-    shown = [nodes.Total(nodes.Observed.of(f.base)) if isinstance(f, nodes.Average) else f for f in formulas]
-    parts = dict.fromkeys((*numbers.constants, *(part for formula in shown for part in units(formula))))
+    totals = [nodes.Total(nodes.Observed.of(f.base)) for f in formulas if isinstance(f, nodes.Average)]
+    compound = [formula for formula in formulas if [*units(formula)] != [formula]]
+    parts = dict.fromkeys(part for formula in (*sufficient, *totals, *compound) for part in units(formula))
     stated = getattr(numbers.fit.sample, "given", ())
-    values = {part: numbers.value(part) for part in parts if part not in (nodes.n, *stated) and not part.has(Estimate)}
+    values = {
+        part: numbers.value(part)
+        for part in parts
+        if part not in (nodes.n, *stated, *numbers.constants) and not part.has(Estimate)
+    }
     return tuple((part, rounded(value)) for part, value in values.items() if value is not None)
 
 
@@ -157,7 +167,7 @@ def errors(working: Working, numbers: Numbers, level: float) -> WorkedErrors | N
     else:
         information, chains = _observed(fit, found)
         values = {symbol: numbers.value(formula) for symbol, formula in formulas.items() if fit.outcome == "interior"}
-        expected = [numbers.worked(_error_of(s), formulas[s], value) for s, value in values.items() if value]
+        expected = [(_error_of(symbol), rounded(value)) for symbol, value in values.items() if value]
     rows = [comparison(fit, symbol, symbol, level) for symbol in found]
     intervals = [Wald(row.name, row.estimate, row.error, row.wald) for row in rows if row.error and row.wald]
     z = NormalDist().inv_cdf((1 + level) / 2)

@@ -137,7 +137,7 @@ class Figure(Generic[Label]):
                 tuple(map(mark, old.marks)),
                 word(old.x_label),
                 word(old.y_label),
-                replace(old.x, most_steps=4) if self.columns == 3 else old.x,
+                replace(old.x, most_steps=5) if self.columns == 3 else old.x,
                 old.y,
             )
 

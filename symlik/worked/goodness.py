@@ -48,7 +48,8 @@ def goodness(law: Law, sample: Sample, point: Point) -> Goodness | None:
     if sample.censored is not None:
         seen = 1 - np.asarray(sample.censored, dtype=float)[order]
         return Goodness(Figure((_survival(law, fitted, values, weights, seen),)), "survival")
-    low, high = _bulk(values, weights)
+    compact = law.support.discrete and values[-1] - values[0] < _MOST_BARS / 2
+    low, high = (values[0], values[-1]) if compact else _bulk(values, weights)
     left_out = round(weights[(values < low) | (values > high)].sum())
     if law.support.discrete and (law.support.values or high - low < _MOST_BARS):
         if len(law.support.values) == 2 or (low == high and not left_out):
@@ -101,8 +102,9 @@ def _histogram(law: Law, fitted: Distribution, values: Any, weights: Any, ends: 
     heights = np.histogram(values, edges, weights=weights)[0] / weights.sum() / width
     places = np.linspace(max(low - width, fitted.edges[0]), min(high + width, fitted.edges[-1]), _CURVE)
     places = np.unique(places.round()) if law.support.integer else places
+    places = places[np.isfinite(fitted.log_density(places))]
     curve = np.exp(fitted.log_density(places))
-    top = min(max(heights.max(), np.nanmax(curve)), 1.6 * heights.max())
+    top = min(max(heights.max(), curve.max(initial=0)), 1.6 * heights.max())
     marks = (
         Mark.through("bars", edges[:-1] + width / 2, heights, Reason("plot_data"), width=width),
         Mark.through("line", places, curve.clip(max=2 * top), Reason("plot_fitted_density"), 1),
@@ -144,6 +146,16 @@ def _survival(law: Law, fitted: Distribution, values: Any, weights: Any, seen: A
     return Panel(marks, law.variable, Reason("plot_survival"), Axis.around(xs, 0.01), Axis.up_to(1))
 
 
+def _observations(covariate: Any, values: Any, weights: Any, averaged: bool) -> Mark[Any]:
+    """Counts at a repeated covariate would hide one another, so their mean stands for them."""
+    if not averaged:
+        return Mark.through("points", covariate, values, Reason("plot_data"))
+    levels, index = np.unique(covariate, return_inverse=True)
+    weights = np.ones(len(values)) if weights is None else weights
+    means = np.bincount(index, weights * values) / np.maximum(np.bincount(index, weights), 1e-300)
+    return Mark.through("points", levels, means, Reason("plot_data_mean"))
+
+
 def _regression(law: Law, sample: Sample, point: Point) -> Goodness | None:
     values = np.asarray(sample.x, dtype=float)
     design = np.column_stack([sample.columns[symbol.name] for symbol in law.covariates]).astype(float)
@@ -157,7 +169,9 @@ def _regression(law: Law, sample: Sample, point: Point) -> Goodness | None:
     if len(law.covariates) == 1:
         (covariate,) = law.covariates
         marks = (
-            Mark.through("points", design[:, 0], values, Reason("plot_data")),
+            _observations(
+                design[:, 0], values, sample.weights, averaged=not continuous and 2 * len(distinct) <= sample.n
+            ),
             Mark.through("line", distinct[:, 0], centres, centre, 1),
         )
         panels = [Panel(marks, covariate, law.variable, Axis.around(design[:, 0]), Axis.around([*values, *centres]))]

@@ -52,7 +52,6 @@ class WorkedMoments(Step):
     chains: tuple[Chain, ...]
     rivals: tuple[tuple[sp.Symbol, Numeral], ...]
     """The maximum-likelihood estimates."""
-    same: bool
     impossible: bool
     """Whether the moment estimates lie outside the model, or rule out some of the data."""
 
@@ -99,20 +98,20 @@ def _hold(conditions: Iterable[sp.Expr], numbers: Numbers, mark: type[Decorated]
 
 
 def moments(fit: Fit, step: MethodOfMoments) -> WorkedMoments | None:
+    """None where there is nothing new to work out."""
     numbers, formulas, found = Numbers(fit), step.formulas, {}
     for symbol, formula in formulas.items():
         if (value := numbers.value(formula)) is None:
             return None
         found[symbol] = value
         numbers = Numbers(fit, {Alternative.of(name): known for name, known in found.items()})
-    if not found:
+    if all(numbers.agrees(formula, fit.estimate[symbol]) for symbol, formula in formulas.items()):
         return None
     chains = tuple(numbers.worked(Alternative.of(symbol), formulas[symbol], value) for symbol, value in found.items())
-    same = all(numbers.agrees(formula, fit.estimate[symbol]) for symbol, formula in formulas.items())
     exist = all(_hold(match.conditions, numbers, Alternative) for match in step.matches)
-    impossible = not same and (not exist or fit.restricted(found)[0] == -math.inf)
+    impossible = not exist or fit.restricted(found)[0] == -math.inf
     return WorkedMoments(
-        chains, tuple((Estimate.of(symbol), shown_estimate(fit, symbol)) for symbol in found), same, impossible
+        chains, tuple((Estimate.of(symbol), shown_estimate(fit, symbol)) for symbol in found), impossible
     )
 
 

@@ -18,14 +18,15 @@ from symlik.notation import symbols as nodes
 from symlik.notation.domain import Domain
 from symlik.numeric.distribution import Distribution
 from symlik.numeric.fitting.ascent import Footing
-from symlik.numeric.many import fit_rows
+from symlik.numeric.many import Fits, fit_rows
 from symlik.numeric.result import Fit
 from symlik.worked.figures import Axis, Figure, Mark, Panel
 from symlik.worked.substitution import Numbers
 
-SIZES = (10, 40, 160)
 REPLICATES = 1000
-_MOST_DRAWN = 3
+_STARTS = (10, 40, 160)
+_PILOT = 40
+_MOST_PANELS = 9
 _BARS = 22
 
 Point = Mapping[sp.Basic, float]
@@ -63,29 +64,34 @@ def simulation(working: Working, fit: Fit | None, seed: int, drawn: bool = True)
         return None
     near = Numbers(fit).point if fit and Footing.EDGE not in fit.summit.footing.values() else None
     truth = _round_point(law, near)
-    source, generator = Distribution(law, truth), np.random.default_rng(seed)
-    fixed = _with_constants(law, truth)
-    fits = {size: fit_rows(fixed, source.draw((REPLICATES, size), generator)) for size in SIZES}
+    source = Distribution(law, truth)
+    fits = _fits(_with_constants(law, truth), source, seed)
     variances = _variances(working, truth, source)
     rows, panels = [], []
     for symbol in law.parameters:
         estimates = {size: found.estimate[symbol][np.isfinite(found.estimate[symbol])] for size, found in fits.items()}
         if any(len(values) < REPLICATES / 10 for values in estimates.values()):
             return None
-        predicted = {size: math.sqrt(variances[symbol] / size) if symbol in variances else None for size in SIZES}
+        predicted = {size: math.sqrt(variances[symbol] / size) if symbol in variances else None for size in fits}
         rows += [Spread(symbol, size, v.mean(), v.std(ddof=1), predicted[size]) for size, v in estimates.items()]
-        across = Axis.around(
-            [
-                truth[symbol],
-                *np.quantile(estimates[SIZES[0]], [0.005, 0.96]),
-                *np.quantile(estimates[SIZES[1]], [0.002, 0.998]),
-            ],
-            0.12,
-        )
-        panels += [_panel(symbol, size, estimates[size], truth[symbol], predicted[size], across) for size in SIZES]
-    failures = sum(int(np.isnan(next(iter(found.estimate.values()))).sum()) for found in fits.values())
-    figure = Figure(tuple(panels[: _MOST_DRAWN * len(SIZES)])) if drawn else None
+        small, middle, _ = estimates.values()
+        ends = [truth[symbol], *np.quantile(small, [0.005, 0.96]), *np.quantile(middle, [0.002, 0.998])]
+        across = Axis.around(ends, 0.12)
+        panels += [_panel(symbol, size, estimates[size], truth[symbol], predicted[size], across) for size in fits]
+    failures = sum(int(np.isnan(found.log_likelihood).sum()) for found in fits.values())
+    figure = Figure(tuple(panels[:_MOST_PANELS])) if drawn else None
     return Simulation(tuple(truth.items()), REPLICATES, seed, tuple(rows), failures, figure)
+
+
+def _fits(law: Law, source: Distribution, seed: int) -> dict[int, Fits]:
+    """At three sizes, starting from the first at which a sample seldom lacks a maximum."""
+    generator = np.random.default_rng(seed)
+
+    def fitted(count: int, size: int) -> Fits:
+        return fit_rows(law, source.draw((count, size), generator))
+
+    first = next((size for size in _STARTS[:-1] if np.isfinite(fitted(_PILOT, size).log_likelihood).all()), _STARTS[-1])
+    return {size: fitted(REPLICATES, size) for size in (first, 4 * first, 16 * first)}
 
 
 def _with_constants(law: Law, truth: Point) -> Law:

@@ -17,6 +17,7 @@ from symlik.numeric.result import Fit
 from symlik.worked.rounding import DIGITS, rounded
 
 _UNITS = (sp.Symbol, nodes.Reduction, nodes.Count, nodes.OrderStatistic)
+_MOST_SUBSTITUTED = 9
 
 
 def units(expr: sp.Basic) -> Iterator[sp.Basic]:
@@ -101,7 +102,7 @@ class Numbers:
         """With as many digits as a reader needs to arrive at the result."""
         found = {part: self.value(part) for part in units(formula)}
         values = {part: number for part, number in found.items() if number is not None}
-        if not values or len(values) < len(found):
+        if not values or len(values) < len(found) or len(list(units(formula))) > _MOST_SUBSTITUTED:
             return None
         for digits in range(DIGITS, 16):
             numerals = {part: rounded(number, digits) for part, number in values.items()}

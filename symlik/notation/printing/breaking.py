@@ -34,7 +34,8 @@ Measure = Callable[[Box], float]
 
 _SLACK = 0.85
 """A piece leaves this share of the line free for the signs and brackets that cling to it."""
-_BETWEEN_FACTORS = 0.5
+_BETWEEN_FACTORS, _SHORT_LINE = 0.5, 4.0
+"""What these breaks cost, in levels of brackets."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def _line_end(pieces: list[_Piece], room: float, measure: Measure) -> int:
     used, breaks = 0.0, []
     for place, piece in enumerate(pieces):
         if place and piece.depth is not None:
-            breaks.append((piece.depth + 2 * (used < room / 3), -place))
+            breaks.append((piece.depth + _SHORT_LINE * (used < room / 3), -place))
         used = measure(row(*(earlier.box for earlier in pieces[: place + 1])))
         if used > room and breaks:
             return -min(breaks)[1]
