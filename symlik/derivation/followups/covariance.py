@@ -12,16 +12,16 @@ Covariance = Mapping[tuple[sp.Symbol, sp.Symbol], sp.Expr]
 
 
 def is_regular(working: Working) -> bool:
-    return len(working.regular) == len(working.roles) and working._applies
+    return len(working.regular) == len(working.roles) and working.applies
 
 
 def is_regular_in(function: sp.Expr, working: Working) -> bool:
-    return working._applies and not mentions(function, working.roles.keys() - set(working.regular))
+    return working.applies and not mentions(function, working.roles.keys() - set(working.regular))
 
 
 def covariance(working: Working) -> Covariance:
     """The inverse of the sample's information, both ways round; empty where it has no closed form."""
-    upper = working._covariance
+    upper = working.covariance
     return upper | {(q, p): entry for (p, q), entry in upper.items()}
 
 
