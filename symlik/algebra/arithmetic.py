@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import mpmath
@@ -26,6 +27,8 @@ class Arithmetic:
         return self.functions.get(name)
 
     def real(self, function: Function) -> Function:
+        # A parameter repeated down the rows would otherwise cost one slow call for each.
+        @lru_cache(maxsize=64)
         def real_valued(*arguments: Any) -> Any:
             value = function(*arguments)
             return self.number(value.real if abs(value.imag) <= 1e-13 * abs(value.real) else math.nan)

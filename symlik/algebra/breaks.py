@@ -1,4 +1,4 @@
-"""Where a formula stops being smooth."""
+"""Where a formula stops being smooth, or real."""
 
 from functools import lru_cache
 from itertools import combinations
@@ -8,6 +8,7 @@ import sympy as sp
 from symlik.algebra.forms import symbols_in
 from symlik.algebra.isolate import isolate
 from symlik.notation.domain import Domain
+from symlik.notation.symbols import Reduction
 
 
 def switches(expr: sp.Basic, smooth_powers: bool = False) -> list[sp.Expr]:
@@ -27,3 +28,15 @@ def breaks(density: sp.Expr, support: Domain, variable: sp.Symbol) -> tuple[sp.E
     """The values of the variable at which the density may have a kink, a step or an edge."""
     changing = [switch for switch in (*switches(density), *support.conditions) if variable in symbols_in(switch)]
     return tuple(dict.fromkeys(root for switch in changing for root in isolate(switch, sp.S.Zero, variable)))
+
+
+def needs_of(expr: sp.Basic) -> list[sp.Expr]:
+    """What must be positive for a formula to be real. Sums over the sample are not looked into."""
+    if isinstance(expr, Reduction):
+        return []
+    own = [expr.base] if expr.is_Pow and not expr.exp.is_Integer else []
+    own += expr.args if isinstance(expr, sp.log | sp.gamma | sp.beta) else ()
+    if isinstance(expr, sp.LambertW):
+        own.append(expr.args[0] + sp.exp(-1))
+    inner = (need for argument in expr.args for need in needs_of(argument))
+    return [need for need in dict.fromkeys((*own, *inner)) if symbols_in(need)]

@@ -89,9 +89,10 @@ def product(*factors: sp.Expr) -> sp.Expr:
 
 def call(function: type, *arguments: sp.Expr) -> sp.Expr:
     """A function applied. SymPy is asked to evaluate it only where that can give something simpler."""
-    inverse = {sp.log: sp.exp, sp.exp: sp.log}.get(function)
-    simple = not any(map(symbols_in, arguments)) or (inverse is not None and bool(parts(arguments[0], inverse)))
-    return function(*arguments, evaluate=simple)
+    if function is sp.log and isinstance(arguments[0], sp.exp):
+        return arguments[0].args[0]
+    undoes = function is sp.exp and bool(parts(arguments[0], sp.log))
+    return function(*arguments, evaluate=undoes or not any(map(symbols_in, arguments)))
 
 
 def rebuilt(expr: sp.Basic, arguments: Iterable[sp.Basic]) -> sp.Basic:

@@ -25,7 +25,7 @@ _INVERSES = {
 def isolate(expr: sp.Expr, value: sp.Expr, symbol: sp.Symbol) -> list[sp.Expr]:
     """Candidates for the symbol where expr = value, the principal one first; none if it cannot be undone."""
     if expr == symbol:
-        return [value]
+        return [] if value.has(sp.zoo, sp.nan) else [value]
     inner = [argument for argument in expr.args if symbol in symbols_in(argument)]
     others = [argument for argument in expr.args if symbol not in symbols_in(argument)]
     if len(inner) != 1:
@@ -33,7 +33,8 @@ def isolate(expr: sp.Expr, value: sp.Expr, symbol: sp.Symbol) -> list[sp.Expr]:
         if slope == 0 or symbol in symbols_in(slope) or expr.has(sp.Abs, sp.floor, sp.Max, sp.Min):
             return []
         return [product(value - substitute(expr, {symbol: sp.S.Zero}), 1 / slope)]
-    return [root for undone in _undone(expr, value, inner[0], others) for root in isolate(inner[0], undone, symbol)]
+    roots = (root for undone in _undone(expr, value, inner[0], others) for root in isolate(inner[0], undone, symbol))
+    return list(dict.fromkeys(roots))
 
 
 def _undone(expr: sp.Expr, value: sp.Expr, inner: sp.Expr, others: list[sp.Expr]) -> list[sp.Expr]:
@@ -45,6 +46,8 @@ def _undone(expr: sp.Expr, value: sp.Expr, inner: sp.Expr, others: list[sp.Expr]
         return [call(sp.log, value) / call(sp.log, expr.base)]
     if expr.is_Pow and (value != 0 or expr.exp.is_positive):
         root = value ** (1 / expr.exp)
+        if expr.exp.is_Integer and expr.exp.p % 2 and abs(expr.exp.p) > 1:
+            return [root, call(sp.sign, value) * call(sp.Abs, value) ** (1 / expr.exp)]
         return [root, -root] if expr.exp.is_Rational and expr.exp.p % 2 == 0 else [root]
     if isinstance(expr, sp.Abs):
         return [value, -value]

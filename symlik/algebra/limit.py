@@ -23,8 +23,8 @@ def _clock_of_this_thread() -> Callable[[], float]:
     return time.process_time
 
 
-def _raise_in(thread: int, exception: type[BaseException] | None) -> None:
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception and ctypes.py_object(exception))
+def _raise_in(thread: int, exception: type[BaseException]) -> None:
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(exception))
 
 
 def within(
@@ -47,10 +47,9 @@ def within(
             threading.Thread(target=watch, daemon=True).start()
             return work(*arguments, **keywords)
         finally:
+            # Anything raised before the lock was free arrives during this call, so it cannot escape.
             with firing:
                 finished.set()
-                if clock() >= deadline:
-                    _raise_in(worker, None)
     except _Spent as stop:
         finished.set()
         if type(stop) is not spent:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symlik.algebra.evaluate import Evaluator, as_list
+from symlik.algebra.breaks import needs_of
+from symlik.algebra.evaluate import Evaluator, as_list, evaluate
 from symlik.algebra.law import Law
 from symlik.algebra.sampling import Sampling
 from symlik.algebra.trials import Trial
@@ -26,6 +27,8 @@ class Standing:
     below: frozenset[sp.Symbol]
     """Parameters whose formula falls below their range for some sample."""
     above: frozenset[sp.Symbol]
+    unreal: tuple[sp.Expr, ...]
+    """What goes negative under a root or a log for some sample."""
     estimates: tuple[tuple[float, ...], ...]
 
     @property
@@ -40,14 +43,8 @@ def _exceeds(rival: float, height: float) -> bool:
     return rival > height + 1e-8 * (1 + abs(height)) or rival > height == -math.inf
 
 
-def standing(sampling: Sampling, formulas: Formulas) -> Standing:
+def standing(sampling: Sampling, formulas: Formulas, precise: bool = False) -> Standing:
     """Parameters without a formula stay where each trial has them, so the maximum is over the others."""
-    found = _standing(sampling, formulas, precise=False)
-    # A formula that cancels can lose by rounding alone, but then only narrowly.
-    return found if found is not None else _standing(sampling, formulas, precise=True)  # type: ignore[return-value]
-
-
-def _standing(sampling: Sampling, formulas: Formulas, precise: bool) -> Standing | None:
     law = sampling.law
     samples = (*sampling.checks, *sampling.strays)
     fitted = [sampling.assigned(trial, formulas, precise) for trial in samples]
@@ -69,10 +66,14 @@ def _standing(sampling: Sampling, formulas: Formulas, precise: bool) -> Standing
     for index, (height, *rivals) in zip(usable, _log_likelihoods(law, contests), strict=True):
         heights[index] = height if height < math.inf else math.nan
         losses += [rival - height for rival in rivals if _exceeds(rival, height)][:1]
-    if losses and len(losses) <= 3 and not precise:
-        return None
+    if 0 < len(losses) <= 3 and not precise:
+        # A formula that cancels can lose now and then by rounding alone.
+        return standing(sampling, formulas, precise=True)
     estimates = tuple(tuple(trial[parameter] for parameter in formulas) for trial in fitted)
-    return Standing(tuple(heights), bool(losses), below, above, estimates)
+    undefined = [trial for trial in fitted if any(math.isnan(trial[parameter]) for parameter in formulas)]
+    needs = dict.fromkeys(need for formula in formulas.values() for need in needs_of(formula))
+    unreal = tuple(need for need in needs if any(-math.inf < evaluate(need, trial) < -1e-9 for trial in undefined))
+    return Standing(tuple(heights), bool(losses), below, above, unreal, estimates)
 
 
 def _gaps(symbol: sp.Symbol, domain: Domain) -> tuple[sp.Expr, sp.Expr]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symlik.algebra.forms import call, mentions, parts, product, rebuilt, shortest, size, substitute, symbols_in
-from symlik.algebra.sampling import STATISTICS, Sampling
+from symlik.algebra.forms import call, mentions, parts, product, rebuilt, shortest, substitute, symbols_in
+from symlik.algebra.sampling import Sampling
 from symlik.algebra.separate import few_values
 from symlik.algebra.sums import unobserved
 from symlik.algebra.tidy import tidy
@@ -40,11 +40,10 @@ def _respellings(expr: sp.Expr, sampling: Sampling) -> Iterator[Replacements]:
     if centred := {part: _centred(part) for part in sums if _columns_of(part)}:
         yield centred | means(expr)
     inner = {*sampling.hats.values(), *(Average.of(column) for column in sampling.law.columns)}
-    for part in sums:
-        if mentions(part, inner) and not parts(part.term, STATISTICS[:-1]):
-            opened = sampling.opened(unobserved(part.term, sampling.law), inner)
-            if len(parts(opened, Total)) <= 2 and not mentions(sp.Tuple(*parts(opened, Total)), inner):
-                yield {part: substitute(opened, means(opened))}
+    opened = {part: sampling.reopened(part, inner) for part in sums if mentions(part, inner)}
+    opened = {part: value for part, value in opened.items() if len(parts(value, Total)) <= 2}
+    if opened and not mentions(sp.Tuple(*parts(sp.Tuple(*opened.values()), Total)), inner):
+        yield means(expr) | {part: substitute(value, means(value)) for part, value in opened.items()}
 
 
 def _columns_of(part: Total) -> list[Observed]:
@@ -60,11 +59,11 @@ def _centred(part: Total) -> sp.Expr:
 
 
 def _sums_merged(expr: sp.Expr, sampling: Sampling) -> sp.Expr:
-    if isinstance(expr, Node) or size(expr) < 2 or not parts(expr, (Total, Count)):
+    if isinstance(expr, Node) or not parts(expr, (Total, Count)):
         return expr
     arguments = tuple(_sums_merged(argument, sampling) for argument in expr.args)
     expr = expr if arguments == expr.args else rebuilt(expr, arguments)
-    return shortest(expr, _with_n(expr, sampling), _one_log(expr)) if expr.is_Add else expr
+    return shortest(_with_n(expr, sampling), expr, _one_log(expr)) if expr.is_Add else expr
 
 
 def _counts(sampling: Sampling) -> list[sp.Expr]:
@@ -77,8 +76,16 @@ def _with_n(expr: sp.Add, sampling: Sampling) -> sp.Expr | None:
     weights = expr.as_coefficients_dict()
     if not counts or not any(count in weights for count in counts):
         return None
+    values = few_values(sampling.law.support)
+    first, second = (weights.get(count, sp.S.Zero) for count in counts[:2])
+    slope = (second - first) / (values[1] - values[0])
+    line = [first + slope * (value - values[0]) for value in values]
+    # The values of a table are often mere labels, and then their sum means nothing.
+    if (len(values) == 2 or not sampling.law.table) and slope and line == [weights.get(count, 0) for count in counts]:
+        rest = expr - sp.Add(*map(product, line, counts))
+        return rest + (first - slope * values[0]) * n + slope * Total(Observed.of(sampling.law.variable))
     common = Counter(weights.get(count, 0) for count in counts).most_common(3)
-    return shortest(*(expr + weight * (n - sp.Add(*counts)) for weight, _ in common))
+    return shortest(expr, *(expr + weight * (n - sp.Add(*counts)) for weight, _ in common))
 
 
 def _one_log(expr: sp.Add) -> sp.Expr | None:

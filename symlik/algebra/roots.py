@@ -1,5 +1,6 @@
 """Solving one equation for one unknown, by its structure."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -15,6 +16,8 @@ from symlik.algebra.region import Signs
 from symlik.algebra.tidy import one_fraction, tidy, tidy_fraction
 from symlik.notation.symbols import Reduction
 
+Groups = dict[tuple[int, ...], PolyElement]
+_HIGHEST_SHIFTED = 6
 Respell = Callable[[sp.Expr], sp.Expr]
 
 
@@ -100,21 +103,48 @@ class Equation:
         ):
             return None
         groups = self.field.coefficients(polynomial, positions)
-        powers = sorted(groups)
-        if len(letters) == 1 and len(groups) == 2 and powers[0] == (0,):
-            return self._undone(letters[0] ** powers[1][0], self._ratio(-groups[0,], groups[powers[1]]))
+        if len(letters) == 1:
+            return self._polynomial(letters[0], groups, linear_only) or (
+                None if linear_only else self._shifted(letters[0], groups)
+            )
         if linear_only:
             return None
-        if len(letters) == 1:
-            is_quadratic = len(groups) == 3 and powers[2][0] == 2 * powers[1][0]
-            return (
-                self._quadratic(letters[0] ** powers[1][0], *(groups[k] for k in powers[::-1]))
-                if is_quadratic
-                else None
-            )
         if {type(letter) for letter in letters} == {sp.sin, sp.cos}:
             return self._angle(letters, groups)
         return self._lambert(self.field.expanded(polynomial), letters)
+
+    def _polynomial(self, letter: sp.Expr, groups: Groups, linear_only: bool) -> Roots | None:
+        """Linear or quadratic in a power of the letter."""
+        powers = sorted(power for (power,) in groups)
+        if len(powers) == 1:
+            return self._undone(letter, sp.S.Zero)
+        if len(powers) == 2 and powers[0] == 0:
+            return self._undone(letter ** powers[1], self._ratio(-groups[0,], groups[powers[1],]))
+        if not linear_only and powers == [0, powers[1], 2 * powers[1]]:
+            return self._quadratic(letter ** powers[1], *(groups[power,] for power in reversed(powers)))
+        return None
+
+    def _shifted(self, letter: sp.Expr, groups: Groups) -> Roots | None:
+        """The same after a shift that removes the second-highest power, as for a quadratic in (1 − r)²."""
+        step = math.gcd(*(power for (power,) in groups))
+        letter, groups = letter**step, {(power // step,): c for (power,), c in groups.items()}
+        (top,), zero = max(groups), self.field.ring.zero
+        if not 2 < top <= _HIGHEST_SHIFTED or (top - 1,) not in groups or sum(map(len, groups.values())) > 30:
+            return None
+        scale, offset = top * groups[top,], groups[top - 1,]
+        moved = {
+            (j,): sum(
+                (
+                    math.comb(k, j) * c * (-offset) ** (k - j) * scale ** (top - k + j)
+                    for (k,), c in groups.items()
+                    if k >= j
+                ),
+                zero,
+            )
+            for j in range(top + 1)
+        }
+        shifted = sp.Add(letter, self._ratio(offset, scale))
+        return self._polynomial(shifted, {power: c for power, c in moved.items() if c}, linear_only=False)
 
     def _ratio(self, above: PolyElement, below: PolyElement) -> sp.Expr:
         return tidy_fraction(self.field, self.field.factored(above) * self.field.factored(below) ** -1, self.signs)
@@ -139,9 +169,11 @@ class Equation:
     def _by_formula(self, a: sp.Expr, b: sp.Expr, c: sp.Expr) -> list[sp.Expr]:
         radical = _square_root(product(b, b) - product(sp.Integer(4), a, c), self.signs)
         values = [product(sign * radical - b, 1 / product(sp.Integer(2), a)) for sign in (1, -1)]
-        return [shortest(value, tidy(value, self.signs)) for value in values]
+        others = [product(sp.Integer(-2), c, 1 / (sign * radical + b)) for sign in (1, -1)]
+        usual, rationalised = ([shortest(v, tidy(v, self.signs)) for v in pair] for pair in (values, others))
+        return rationalised if size(rationalised[0]) + 4 < size(usual[0]) else usual
 
-    def _angle(self, letters: list[sp.Expr], groups: dict[tuple[int, ...], PolyElement]) -> Roots | None:
+    def _angle(self, letters: list[sp.Expr], groups: Groups) -> Roots | None:
         """a·cos t = b·sin t, whose two roots face each other on the circle."""
         angle = letters[0].args[0]
         if sorted(groups) != [(0, 1), (1, 0)] or letters[1].args[0] != angle:
@@ -149,6 +181,9 @@ class Equation:
         by_kind = {type(letters[powers.index(1)]): self.field.expanded(part) for powers, part in groups.items()}
         rise, run = by_kind[sp.cos], -by_kind[sp.sin]
         ahead, behind = call(sp.atan2, rise, run), call(sp.atan2, -rise, -run)
+        if self.signs.sign(run):
+            ahead = call(sp.atan, self.respell(tidy(rise / run, self.signs)))
+            behind = ahead - sp.pi
         angles = (ahead, behind, ahead + sp.pi, behind + sp.pi)
         candidates = tuple(root for value in angles for root in isolate(angle, value, self.unknown))
         return Roots(Method.ANGLE, _equation(call(sp.tan, angle), rise / run), candidates, angle)

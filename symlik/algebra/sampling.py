@@ -3,15 +3,17 @@
 import random
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
+from itertools import islice
 
 import sympy as sp
 
 from symlik.algebra.evaluate import Evaluator, as_list
-from symlik.algebra.forms import mentions, parts, product, substitute, symbols_in
+from symlik.algebra.forms import mentions, parts, product, shortest, substitute, symbols_in
 from symlik.algebra.law import Law
 from symlik.algebra.region import Signs
 from symlik.algebra.separate import Splitter
-from symlik.algebra.sums import observed, sum_over_sample, total
+from symlik.algebra.sums import observed, sum_over_sample, total, unobserved
+from symlik.algebra.tidy import tidy
 from symlik.algebra.trials import Trial, assembled, constants_of, trials
 from symlik.notation.domain import BINARY
 from symlik.notation.symbols import Average, Count, Estimate, Observed, OrderStatistic, Random, Reduction, Total, n
@@ -41,7 +43,10 @@ class Sampling(Signs):
 
     def times_n(self, row: sp.Expr) -> sp.Expr:
         """The total of an expression that varies, if at all, only with the covariates."""
-        return self.total(row) if mentions(row, self.law.covariates) else product(self.n, row)
+        if not mentions(row, self.law.covariates):
+            return product(self.n, row)
+        by_group = self.opened(row, ()) if self.group else None
+        return shortest(by_group and tidy(by_group, self), self.total(row))
 
     def reduced(self, kind: type[Reduction], row: sp.Expr) -> sp.Expr:
         return row if self.single else kind(observed(row, self.law))
@@ -71,16 +76,29 @@ class Sampling(Signs):
             )
         )
 
+    def reopened(self, expr: sp.Expr, moving: Iterable[sp.Symbol]) -> sp.Expr:
+        """The same for the sums in a formula."""
+        closed = (
+            part for part in parts(expr, Total) if mentions(part, moving) and not parts(part.term, STATISTICS[:-1])
+        )
+        return substitute(expr, {part: self.opened(unobserved(part.term, self.law), moving) for part in closed})
+
+    def has_wrong_sign(self, value: sp.Expr, parameter: sp.Symbol) -> bool:
+        side = self.sign(parameter)
+        return side is not None and self.sign(value) == -side
+
     @cached_property
     def checks(self) -> list[Trial]:
         """Two samples from the model, of different sizes."""
         sizes = [self._size(1), self._size(3)]
         drawn = [trials(self.law, index + 1, size)[index] for index, size in enumerate(sizes)]
-        if self.law.support.values and len(self.law.columns) == 1 and not self.single:
-            # An empty cell would put the estimate on the edge, where little can be checked.
-            for trial in drawn:
-                column = Observed.of(self.law.variable)
-                trial[column] = [*trial[column], *map(float, self.law.support.values)]
+        # An empty cell would put the estimate on the edge, where little can be checked.
+        for trial in () if self.single else drawn:
+            designs = range(len(trial[Observed.of(self.law.variable)]) if self.law.covariates else 1)
+            extra = [(row, float(value)) for row in designs for value in self.law.support.values]
+            for column in self.law.columns:
+                old = trial[Observed.of(column)]
+                trial[Observed.of(column)] = [*old, *(v if column == self.law.variable else old[k] for k, v in extra)]
         return list(map(self._completed, drawn))
 
     @cached_property
@@ -127,6 +145,13 @@ class Sampling(Signs):
             if statistic not in everywhere.known:
                 everywhere.known[statistic] = [at(statistic) for at in self._at_each_stray]
         return as_list(everywhere(expr), _STRAYS)
+
+    def at_values_of(self, formulas: Mapping[sp.Symbol, sp.Expr]) -> list[Trial]:
+        """Two trials with parameters set by formulas, at which the model is not degenerate."""
+        moved = (self.assigned(trial, formulas) for trial in (*self.checks, *self.strays))
+        usable = (trial for trial in moved if all(1e-6 < abs(trial[parameter]) < 1e6 for parameter in formulas))
+        inside = (trial for trial in usable if self.law.region.holds(trial))
+        return list(islice(inside, 2))
 
     def assigned(self, trial: Trial, formulas: Mapping[sp.Symbol, sp.Expr], precise: bool = False) -> Trial:
         """The trial with parameters set, one after another, to the values of formulas."""

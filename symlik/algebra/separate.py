@@ -81,7 +81,7 @@ class Splitter:
             return reduce(self._times, map(self._split, expr.args))
         if not mentions(expr, self.moving):
             return {expr.base if expr.is_Pow and self._is_idempotent(expr) else expr: sp.S.One}
-        if expr.is_Pow and expr.base.is_Add and expr.exp.is_Integer and 1 < expr.exp.p <= _HIGHEST_POWER:
+        if expr.is_Pow and expr.exp.is_Integer and 1 < expr.exp.p <= _HIGHEST_POWER:
             return reduce(self._times, [self._split(expr.base)] * expr.exp.p)
         opened = self._opened(expr)
         if opened is not None:

@@ -1,17 +1,20 @@
 """Choosing among equal forms the one that a textbook would print."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
+from itertools import combinations
 
 import sympy as sp
 from sympy.polys.rings import PolyElement
 
-from symlik.algebra.forms import is_negated, rebuilt, shortest, size, symbols_in
+from symlik.algebra.forms import call, is_negated, parts, rebuilt, shortest, size, substitute, symbols_in
 from symlik.algebra.fractions import Factored, Field, TooLargeError, merged
 from symlik.algebra.region import Signs
 from symlik.notation.symbols import Node
 
 _LONGEST_TO_REGROUP = 24
+_SQUARES = {sp.sin: (sp.cos, 1, -1), sp.cos: (sp.sin, 1, -1), sp.sinh: (sp.cosh, -1, 1), sp.cosh: (sp.sinh, 1, 1)}
 
 
 @lru_cache(maxsize=4096)
@@ -20,6 +23,20 @@ def tidy(expr: sp.Expr, signs: Signs) -> sp.Expr:
     if size(expr) == 0:
         return expr
     expr = _with_tidy_arguments(expr, signs)
+    return shortest(*(_tidied(form, signs) for form in (expr, *_by_pythagoras(expr))))
+
+
+def _by_pythagoras(expr: sp.Expr) -> Iterator[sp.Expr]:
+    squares = [power for power in expr.atoms(sp.Pow) if power.exp == 2] if parts(expr, tuple(_SQUARES)) else []
+    for kind, (other, constant, sign) in _SQUARES.items():
+        own = [
+            square for square in squares if isinstance(square.base, kind) and expr.has(call(other, *square.base.args))
+        ]
+        if own:
+            yield substitute(expr, {square: constant + sign * call(other, *square.base.args) ** 2 for square in own})
+
+
+def _tidied(expr: sp.Expr, signs: Signs) -> sp.Expr:
     try:
         field = Field(expr)
         best = tidy_fraction(field, field.fraction(expr), signs)
@@ -55,6 +72,7 @@ def _with_tidy_arguments(expr: sp.Expr, signs: Signs) -> sp.Expr:
 
 
 def tidy_fraction(field: Field, fraction: Factored, signs: Signs) -> sp.Expr:
+    fraction = _conjugates_joined(fraction)
     whole = one_fraction(field, fraction, signs)
     numerator = max((poly for poly, power in fraction.powers.items() if power == 1), key=len, default=None)
     if numerator is None or len(numerator) == 1 or size(whole) < 7:
@@ -76,22 +94,33 @@ def tidy_fraction(field: Field, fraction: Factored, signs: Signs) -> sp.Expr:
     return parted if size(parted) < size(whole) - (not in_denominator and not special) else whole
 
 
+def _conjugates_joined(fraction: Factored) -> Factored:
+    """1 − θ², not (1 − θ)(1 + θ)."""
+    for first, second in combinations((poly for poly in fraction.powers if len(poly) == 2), 2):
+        if (power := fraction.powers[first]) == fraction.powers[second] and len(first * second) == 2:
+            return fraction * Factored(Fraction(1), {first: -power, second: -power, first * second: power})
+    return fraction
+
+
 def _group(field: Field, positions: list[int], powers: tuple[int, ...], coefficient: PolyElement) -> Factored:
     letters = {field.ring.gens[position]: power for position, power in zip(positions, powers, strict=True) if power}
     return field.factored(coefficient) * Factored(Fraction(1), letters)
 
 
-def one_fraction(field: Field, fraction: Factored, signs: Signs, minus_outside: bool = False) -> sp.Expr:
-    """A single fraction, with each bracket turned to be positive: 1/(θ(1 − θ)), not −1/(θ(θ − 1))."""
+def one_fraction(field: Field, fraction: Factored, signs: Signs, as_term: bool = False) -> sp.Expr:
+    """A single fraction, with each bracket turned to be positive: 1/(θ(1 − θ)), not −1/(θ(θ − 1)).
+
+    `as_term` is for a part of a longer formula: a minus stays outside, and the brackets are not regrouped.
+    """
     number = fraction.number
     brackets: list[tuple[sp.Expr, int]] = []
     for polynomial, power in fraction.powers.items():
-        scale, bracket = _bracket(field, polynomial, signs)
+        scale, bracket = field.spelled(polynomial) if as_term else _bracket(field, polynomial, signs)
         if bracket.is_Add and (signs.sign(bracket) or _look(bracket)) == -1:
             scale, bracket = -scale, -bracket
         number *= scale**power
         brackets.append((bracket, power))
-    for index, (bracket, power) in enumerate(() if minus_outside else brackets):
+    for index, (bracket, power) in enumerate(() if as_term else brackets):
         if number < 0 and power == 1 and bracket.is_Add and _look(bracket) < 1:
             number, brackets[index] = -number, (-bracket, 1)
     return merged(sp.Rational(number.numerator, number.denominator), brackets)
@@ -112,7 +141,7 @@ def _bracket(field: Field, polynomial: PolyElement, signs: Signs) -> tuple[Fract
         if len(groups) == 2 and max(map(sum, polynomial)) > 1:
             grouped = sp.Add(
                 *(
-                    one_fraction(field, _group(field, [position], *group), signs, minus_outside=True)
+                    one_fraction(field, _group(field, [position], *group), signs, as_term=True)
                     for group in groups.items()
                 )
             )

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from symlik.algebra.forms import parts, substitute, symbols_in
+from symlik.algebra.law import Law
 from symlik.algebra.separate import equals
 from symlik.errors import ModelError
 from symlik.model.domains import from_condition
@@ -56,6 +57,20 @@ def _with_indicators(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:
             if slope.is_number and slope != 0:
                 replacements[node] = equals(variable, -offset / slope)
     return substitute(expr, replacements) if replacements else expr
+
+
+def with_spikes(law: Law) -> sp.Expr:
+    """The density with Min(x, 1) and the like as indicators: on counts, they only single out the first value."""
+    x, first = law.variable, law.support.lower
+    if not (law.support.integer and first.is_Integer) or law.support.values:
+        return law.density
+    spikes = {}
+    for step in parts(law.density, (sp.Min, sp.Max, sp.sign, sp.Heaviside, sp.floor, sp.ceiling)):
+        if symbols_in(step) == {x}:
+            there, *elsewhere = (step.subs(x, first + offset) for offset in (0, 1, 2, 3, 10**6))
+            if len(set(elsewhere)) == 1:
+                spikes[step] = elsewhere[0] + (there - elsewhere[0]) * equals(x, first)
+    return substitute(law.density, spikes)
 
 
 def _branches(cases: sp.Expr) -> list[tuple[sp.Expr, sp.Basic, sp.Basic]]:

@@ -86,8 +86,8 @@ def without_repeats(links: Iterable[Link | None]) -> tuple[Link, ...]:
     for link in filter(None, links):
         if not kept or not _look_alike(kept[-1].value, link.value):
             kept.append(link)
-        elif kept[-1].reason is None:
-            kept[-1] = replace(kept[-1], reason=link.reason if len(kept) > 1 else None)
+        else:
+            kept[-1] = replace(kept[-1], value=link.value)
     return tuple(kept)
 
 

@@ -155,7 +155,9 @@ class Derivation(Displayed):
             "score": by_name(working.score.get),
             "mle": by_name(formulas.get),
             "mle_range": {p.name: list(map(text, ends)) for p, ends in working.estimates.ranges.items()},
-            "mle_only_in_range": [p.name for p in choice.limits] if choice and not choice.clamped else [],
+            "mle_only_in_range": [p.name for p in choice.limits or choice.roots]
+            if choice and choice.provisional
+            else [],
             "information": matrix(working.information),
             "total_information": matrix(working.total_information),
             "observed_information": matrix(working.observed_information),

@@ -1,7 +1,8 @@
 """Solving the score equations one unknown at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import sympy as sp
 
@@ -11,18 +12,29 @@ from symlik.algebra.polish import polish
 from symlik.algebra.roots import Equation, Roots
 from symlik.algebra.sampling import Sampling
 from symlik.algebra.tidy import tidy
+from symlik.derivation.identities import moment_equations
 from symlik.derivation.score import row_derivative, sample_derivative
 from symlik.notation.symbols import Total
 
-_LONGEST_ROOT = 120
+_LONGEST_ROOT = 80
 _MOST_UNKNOWNS_TO_CROSS = 3
 
 
 @dataclass(frozen=True)
-class Reduced:
-    """One score equation, made ready to be solved for `unknown`."""
+class Condition:
+    """`total` = 0, where the total is that of `row` over the sample."""
 
-    score_of: sp.Symbol
+    row: sp.Expr
+    total: sp.Expr
+    score_of: sp.Symbol | None
+    """None for an equation that matches a sum with its expectation."""
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """One condition, made ready to be solved for `unknown`."""
+
+    condition: Condition
     unknown: sp.Symbol
     opened: sp.Expr
     substituted: Mapping[sp.Symbol, sp.Expr]
@@ -47,44 +59,67 @@ class Elimination:
     solutions: tuple[Solution, ...]
     """In the order found: each may mention the unknowns of later ones."""
     remaining: tuple[Reduced, ...]
+    matched: tuple[Condition, ...] = ()
+    """The equivalent conditions, where those were solved in place of the score equations."""
+
+    def settled(self) -> int:
+        """How many estimates need no numerical step at all."""
+        open_ones = {reduced.unknown for reduced in self.remaining}
+        for solution in reversed(self.solutions):
+            if mentions(solution.roots.candidates[0], open_ones):
+                open_ones.add(solution.unknown)
+        return len(self.solutions) + len(self.remaining) - len(open_ones)
+
+
+_Pending = dict[sp.Symbol, Condition]
 
 
 def eliminate(sampling: Sampling, unknowns: list[sp.Symbol]) -> Elimination:
-    return _continued(sampling, {unknown: unknown for unknown in unknowns}, ())
+    law = sampling.law
+    scores = {p: Condition(row_derivative(law, p), sample_derivative(sampling, p), p) for p in unknowns}
+    found = _continued(sampling, scores, ())
+    if not found.remaining or len(unknowns) < 2 or not (rows := moment_equations(law)):
+        return found
+    conditions = tuple(Condition(row, sampling.total(row), None) for row in rows)
+    other = _continued(sampling, dict(zip(unknowns, conditions, strict=True)), ())
+    return Elimination(other.solutions, other.remaining, conditions) if other.settled() > found.settled() else found
 
 
-def _continued(sampling: Sampling, pending: dict[sp.Symbol, sp.Symbol], done: tuple[Solution, ...]) -> Elimination:
-    """`pending` gives for each unknown the parameter whose score equation is meant for it."""
-
-    def after(solution: Solution, equations: dict[sp.Symbol, sp.Symbol]) -> Elimination:
-        left = {unknown: score for unknown, score in equations.items() if unknown != solution.unknown}
+def _continued(sampling: Sampling, pending: _Pending, done: tuple[Solution, ...]) -> Elimination:
+    def after(solution: Solution, conditions: _Pending) -> Elimination:
+        left = {unknown: condition for unknown, condition in conditions.items() if unknown != solution.unknown}
         return _continued(sampling, left, (*done, solution))
 
     own = []
-    for unknown, score_of in pending.items():
-        own.append(_reduced(sampling, score_of, unknown, done))
+    for unknown, condition in pending.items():
+        own.append(_reduced(sampling, condition, unknown, done))
         if solution := _solved(own[-1], linear_only=True):
             return after(solution, pending)
-    hard = [solution for reduced in own if (solution := _solved(reduced, linear_only=False))]
-    for solution in hard:
-        if not mentions(solution.roots.equation, pending.keys() - {solution.unknown}):
+    for reduced in own:
+        alone = reduced.equation and not any(map(reduced.equation.mentions, pending.keys() - {reduced.unknown}))
+        if alone and (solution := _solved(reduced, linear_only=False)):
             return after(solution, pending)
-    for solution, equations in _crossings(sampling, pending, done):
-        if not (crossed := after(solution, equations)).remaining:
+    for solution, conditions in _crossings(sampling, pending, done):
+        crossed = after(solution, conditions)
+        if not crossed.remaining or (solution.reduced.condition.score_of is None and crossed.settled()):
             return crossed
-    return after(hard[0], pending) if hard else Elimination(done, tuple(own))
+    return Elimination(done, tuple(own))
 
 
 def _crossings(
-    sampling: Sampling, pending: dict[sp.Symbol, sp.Symbol], done: tuple[Solution, ...]
-) -> Iterator[tuple[Solution, dict[sp.Symbol, sp.Symbol]]]:
+    sampling: Sampling, pending: _Pending, done: tuple[Solution, ...]
+) -> Iterator[tuple[Solution, _Pending]]:
     """One unknown's equation solved for another, which then hands its own over."""
-    if len(pending) <= _MOST_UNKNOWNS_TO_CROSS:
-        for owner, score_of in pending.items():
-            plain = not parts(row_derivative(sampling.law, score_of), (sp.polygamma, sp.besseli))
-            for unknown in (other for other in pending if other != owner and plain):
-                if solution := _solved(_reduced(sampling, score_of, unknown, done), linear_only=True):
-                    yield solution, pending | {owner: pending[unknown]}
+    if len(pending) > _MOST_UNKNOWNS_TO_CROSS or sum(map(_has_special_function, pending.values())) > len(pending) - 1:
+        return
+    for owner, condition in pending.items():
+        for unknown in (other for other in pending if other != owner and not _has_special_function(condition)):
+            if solution := _solved(_reduced(sampling, condition, unknown, done), linear_only=True):
+                yield solution, pending | {owner: pending[unknown]}
+
+
+def _has_special_function(condition: Condition) -> bool:
+    return bool(parts(condition.row, (sp.polygamma, sp.besseli)))
 
 
 def _solved(reduced: Reduced, linear_only: bool) -> Solution | None:
@@ -92,43 +127,43 @@ def _solved(reduced: Reduced, linear_only: bool) -> Solution | None:
     return Solution(reduced, roots) if roots and size(roots.candidates[0]) <= _LONGEST_ROOT else None
 
 
-def _reduced(sampling: Sampling, score_of: sp.Symbol, unknown: sp.Symbol, done: tuple[Solution, ...]) -> Reduced:
-    score, row = sample_derivative(sampling, score_of), row_derivative(sampling.law, score_of)
+def _reduced(sampling: Sampling, condition: Condition, unknown: sp.Symbol, done: tuple[Solution, ...]) -> Reduced:
+    total = condition.total
     tied: dict[sp.Symbol, sp.Expr] = {}
     for solution in reversed(done):
         if mentions(root := _principal(solution, sampling), [unknown, *tied]):
-            tied[solution.unknown] = substitute(root, tied)
-    tied = {symbol: formula for symbol, formula in tied.items() if mentions(score, [symbol])}
+            tied[solution.unknown] = sampling.reopened(substitute(root, tied), [unknown])
+    tied = {symbol: formula for symbol, formula in tied.items() if mentions(total, [symbol])}
 
     def opened_for(*moving: sp.Symbol) -> sp.Expr:
-        return sampling.opened(row, moving) if _in_a_sum(score, moving) or sampling.group else score
+        is_closed = _in_a_sum(total, moving) or any(part.term.is_Add for part in parts(total, Total))
+        return sampling.opened(condition.row, moving) if is_closed or sampling.group else total
 
     def equation_of(expr: sp.Expr) -> Equation | None:
-        if _in_a_sum(expr, [unknown, *tied]):
+        if _in_a_sum(expr, [unknown, *tied]) or size(expr) > 4 * _LONGEST_ROOT:
             return None
-        return Equation(expr, unknown, sampling, lambda coefficient: polish(coefficient, sampling))
+        return Equation(expr, unknown, sampling, partial(polish, sampling=sampling))
 
     opened = opened_for(unknown)
     equation = equation_of(opened)
     # A factor such as 1/σ² cannot vanish, so σ need not be put in.
     if not tied or (equation and not any(map(equation.mentions, tied))):
-        return Reduced(score_of, unknown, opened, {}, opened, equation)
+        return Reduced(condition, unknown, opened, {}, opened, equation)
     opened = opened_for(unknown, *tied)
     if _in_a_sum(opened, tied):
-        return Reduced(score_of, unknown, score, {}, score, None)
+        return Reduced(condition, unknown, total, {}, total, None)
     expr = real_form(substitute(opened, tied), sampling)
     equation = equation_of(expr)
-    return Reduced(
-        score_of, unknown, opened, tied, expr if equation else shortest(expr, tidy(expr, sampling)), equation
-    )
+    if equation is None and size(expr) <= _LONGEST_ROOT:
+        expr = shortest(expr, tidy(expr, sampling))
+    return Reduced(condition, unknown, opened, tied, expr, equation)
 
 
-def _in_a_sum(expr: sp.Expr, symbols: "list[sp.Symbol] | tuple[sp.Symbol, ...] | Mapping[sp.Symbol, sp.Expr]") -> bool:
+def _in_a_sum(expr: sp.Expr, symbols: Collection[sp.Symbol]) -> bool:
     return any(mentions(part, symbols) for part in parts(expr, Total))
 
 
 def _principal(solution: Solution, sampling: Sampling) -> sp.Expr:
     """The root to carry into later equations: the first that the range does not rule out."""
     candidates = solution.roots.candidates
-    side = sampling.sign(solution.unknown)
-    return next((root for root in candidates if not side or sampling.sign(root) != -side), candidates[0])
+    return next((root for root in candidates if not sampling.has_wrong_sign(root, solution.unknown)), candidates[0])

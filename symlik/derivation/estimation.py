@@ -7,11 +7,12 @@ import sympy as sp
 
 from symlik.algebra.forms import mentions, parts, shortest, size, substitute
 from symlik.algebra.law import Law
-from symlik.algebra.maxima import Formulas, standing
+from symlik.algebra.logs import real_form
+from symlik.algebra.maxima import Formulas
 from symlik.algebra.polish import polish
 from symlik.algebra.sampling import Sampling, sampling_of
 from symlik.algebra.tidy import tidy
-from symlik.derivation.checking import RefutedError, attempt, require_equal
+from symlik.derivation.checking import attempt, require_equal
 from symlik.derivation.elimination import Elimination, eliminate
 from symlik.derivation.endpoints import Endpoints, endpoints
 from symlik.derivation.exact import pivots
@@ -21,7 +22,8 @@ from symlik.derivation.kinks import Corner, corner
 from symlik.derivation.results import Estimates, Role
 from symlik.derivation.roles import roles
 from symlik.derivation.score import regular_parameters
-from symlik.derivation.stationary import Choice, choose, clamp, in_order
+from symlik.derivation.stationary import Choice, choose, in_order
+from symlik.notation.domain import Domain
 from symlik.notation.symbols import Total
 
 _NOTHING = Elimination((), ())
@@ -50,14 +52,12 @@ def estimation(sampling: Sampling) -> Estimation:
         return Estimation(ridge=found)
     irregular, fixed = _irregular(sampling)
     # An estimate that may be clamped must not have been put into another's equation.
-    unknowns = sorted(
-        regular_parameters(law), key=lambda p: law.parameters[p].lower_closed or law.parameters[p].upper_closed
-    )
+    unknowns = sorted(regular_parameters(law), key=lambda parameter: _is_closed(law.parameters[parameter]))
     elimination = attempt(eliminate, sampling, unknowns)
     outcome = replace(irregular, elimination=elimination)
     for candidate in (elimination or _NOTHING, _NOTHING):
         if (candidate.solutions or fixed) and (choice := attempt(choose, sampling, fixed, candidate)):
-            return attempt(_finished, sampling, replace(outcome, choice=choice)) or replace(outcome, elimination=None)
+            return attempt(_finished, sampling, outcome, choice) or replace(outcome, elimination=None)
     return outcome
 
 
@@ -80,36 +80,25 @@ def _irregular(sampling: Sampling) -> tuple[Estimation, Formulas]:
     return found, fixed
 
 
-def _finished(sampling: Sampling, found: Estimation) -> Estimation:
-    assert found.choice is not None
-    choice, domains = found.choice, sampling.law.parameters
+def _finished(sampling: Sampling, found: Estimation, choice: Choice) -> Estimation:
     unclamped: dict[sp.Symbol, sp.Expr] = {}
     formulas: dict[sp.Symbol, sp.Expr] = {}
     for parameter, root in in_order(choice.roots).items():
-        unclamped[parameter] = _resolved(sampling, sampling.hatted(root), formulas)
-        limits = choice.limits.get(parameter, (None, None)) if choice.clamped else (None, None)
-        formulas[parameter] = clamp(unclamped[parameter], *limits)
-    at_estimates = [sampling.assigned(trial, formulas) for trial in (*sampling.checks, *sampling.strays)]
+        formulas[parameter] = unclamped[parameter] = _resolved(sampling, sampling.hatted(root), formulas)
+        if choice.clamped and choice.needs:
+            formulas[parameter] = _resolved(sampling, sampling.hatted(choice.kept_in_range(parameter, root)), formulas)
+        elif choice.clamped:
+            formulas[parameter] = choice.kept_in_range(parameter, unclamped[parameter])
+    trials = sampling.at_values_of(formulas) or [sampling.assigned(trial, formulas) for trial in sampling.strays]
     for parameter, root in choice.roots.items():
-        require_equal([root, unclamped[parameter]], _defined(at_estimates, formulas))
-    # On a closed range the maximum may be at an end, where the root is not the estimate.
-    closed = any(
-        (lower is not None and domains[p].lower_closed) or (upper is not None and domains[p].upper_closed)
-        for p, (lower, upper) in choice.limits.items()
-    )
-    if (
-        not choice.limits
-        and any(size(formula) > 0 for formula in formulas.values())
-        and standing(sampling, formulas).beaten
-    ):
-        raise RefutedError(formulas)
-    return replace(found, unclamped=unclamped, formulas={} if closed and not choice.clamped else formulas)
+        require_equal([root, unclamped[parameter]], trials)
+    # A closed range has a maximum for every sample, so a root that can miss it is not the estimate.
+    withheld = choice.provisional and any(_is_closed(sampling.law.parameters[p]) for p in choice.limits or choice.roots)
+    return replace(found, choice=choice, unclamped=unclamped, formulas={} if withheld else formulas)
 
 
-def _defined(trials: list[dict[sp.Basic, float]], formulas: Formulas) -> list[dict[sp.Basic, float]]:
-    return [trial for trial in trials if all(1e-9 < abs(trial[parameter]) < 1e9 for parameter in formulas)][
-        :2
-    ] or trials[:2]
+def _is_closed(domain: Domain) -> bool:
+    return domain.lower_closed or domain.upper_closed
 
 
 def _resolved(sampling: Sampling, root: sp.Expr, earlier: Formulas) -> sp.Expr:
@@ -124,7 +113,9 @@ def _resolved(sampling: Sampling, root: sp.Expr, earlier: Formulas) -> sp.Expr:
     }
     if not values:
         return named
-    filled = substitute(root, values)
+    filled = real_form(substitute(root, values), sampling)
+    if size(filled) > 4 * size(named) + 20:
+        return named
     filled = polish(shortest(filled, tidy(filled, sampling)), sampling)
     return filled if size(filled) <= size(named) + 3 else named
 
@@ -136,19 +127,13 @@ def estimates(law: Law, single: bool = False) -> Estimates:
     flat = (bound for bound in found.endpoints.bounds if bound.direction == 0 and bound.best is not None)
     ranges = {bound.subject: (bound.lower, bound.upper) for bound in flat}
     ranges |= {parameter: kink.ends for parameter, kink in found.corners.items() if kink.ends}
-    limits = found.choice.limits if found.choice else {}
+    keep = (found.choice or Choice({})).kept_in_range
     return Estimates(
         found.formulas,
         tuple(parameter for parameter in law.parameters if parameter not in found.formulas),
-        {
-            parameter: (
-                clamp(low, *limits.get(parameter, (None, None))),
-                clamp(high, *limits.get(parameter, (None, None))),
-            )
-            for parameter, (low, high) in ranges.items()
-            if parameter in found.formulas
-        },
+        {p: (keep(p, low), keep(p, high)) for p, (low, high) in ranges.items() if p in found.formulas},
         pivots(sampling, found.endpoints, found.formulas),
         found.ridge.determined if found.ridge else (),
         identifiable=found.ridge is None,
+        profiles=not (found.elimination and found.elimination.matched),
     )

@@ -173,7 +173,7 @@ def _exact_law(sampling: Sampling, bounds: Bounds) -> ExactLaw | None:
         reach.from_below,
         u,
         reach.between,
-        reach.probability**rows,
+        real_form(reach.probability**rows, reach.region),
         density,
         mean,
         bias,

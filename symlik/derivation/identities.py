@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symlik.algebra.forms import mentions, product
+from symlik.algebra.forms import mentions, product, size
 from symlik.algebra.law import Law
 from symlik.algebra.linear import determined
-from symlik.algebra.separate import Linear, Splitter, separate
+from symlik.algebra.separate import Linear, Splitter, equals, separate
 from symlik.algebra.sums import row_terms
 from symlik.derivation.score import pairs, regular_parameters, row_derivative
 
@@ -69,6 +69,18 @@ def identities(law: Law, rows: tuple[sp.Symbol, ...]) -> Identities:
         return as_written
     opened = _solved(law, rows, opened=True)
     return as_written if any(map(opened.unsettled, seconds)) else opened
+
+
+def moment_equations(law: Law) -> list[sp.Expr]:
+    """T − E[T] for as many row statistics as there are parameters, where the score equations say just that."""
+    count = len(regular_parameters(law))
+    if law.table:
+        return [equals(law.variable, value) - p for value, p in law.table[:-1]] if len(law.table) == count + 1 else []
+    if law.covariates or law.event or not is_separable(law):
+        return []
+    values = _solved(law, law.columns, opened=True).values
+    rows = [factor - value.get(sp.S.One, sp.S.Zero) for factor, value in values.items()]
+    return sorted(rows, key=size) if len(rows) == count else []
 
 
 def _solved(law: Law, rows: tuple[sp.Symbol, ...], opened: bool) -> Identities:

@@ -167,7 +167,7 @@ def asymptotics(sampling: Sampling, found: Estimation, totals: Entries | None, c
     is_short = len(regular) > 1 and covariance and all(size(entry) <= 12 for entry in covariance.values())
     matrix = symmetric(dict(covariance), regular) if is_short else None
     others = tuple(parameter for parameter in law.parameters if parameter not in regular)
-    at_an_end = bool(found.choice and found.choice.limits)
+    at_an_end = bool(found.choice and (found.choice.limits or found.choice.needs))
     return Asymptotics(regular, sampling.single, total, inverse, matrix, tuple(variances), others, at_an_end)
 
 
@@ -183,11 +183,11 @@ def _in_the_data(expr: sp.Expr, sampling: Sampling, formulas: Formulas) -> Link 
 
 def plug_in(sampling: Sampling, formulas: Formulas, per_row: Entries, covariance: Entries) -> PlugIn:
     law, regular = sampling.law, regular_parameters(sampling.law)
-    fitted = [sampling.assigned(trial, formulas) for trial in (*sampling.checks, *sampling.strays[:4])]
+    fitted = sampling.at_values_of(formulas)
 
     def plugged(left: sp.Expr, expr: sp.Expr) -> Chain:
         hatted = sampling.hatted(expr)
-        return chain(left, [Link(hatted), _in_the_data(hatted, sampling, formulas)], fitted)
+        return chain(left, [Link(hatted), _in_the_data(hatted, sampling, formulas) if fitted else None], fitted)
 
     information = None
     if len(law.parameters) == 1 and not law.covariates:

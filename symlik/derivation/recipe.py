@@ -87,7 +87,7 @@ class Working:
 
     @property
     def variance(self) -> _ByParameter:
-        return self._by_parameter(lambda parameter: self._covariance.get((parameter, parameter)))
+        return self._by_parameter(lambda parameter: self.covariance.get((parameter, parameter)))
 
     @property
     def standard_error(self) -> _ByParameter:
@@ -117,21 +117,21 @@ class Working:
         return {pair: None if entry is None else self.sampling.times_n(entry) for pair, entry in per_row.items()}
 
     @cached_property
-    def _applies(self) -> bool:
+    def applies(self) -> bool:
         found = estimation(self.sampling)
         return bool(self.regular and not found.ridge and attempt(precision.theory_applies, self.sampling, found))
 
     @cached_property
-    def _covariance(self) -> dict[Pair, sp.Expr]:
-        closed = self._applies and self._totals and None not in self._totals.values()
+    def covariance(self) -> dict[Pair, sp.Expr]:
+        closed = self.applies and self._totals and None not in self._totals.values()
         return (closed and attempt(precision.inverted, self._totals, self.sampling)) or {}
 
     @cached_property
     def _plug_in(self) -> precision.PlugIn | None:
-        if not self._covariance or not self._information:
+        if not self.covariance or not self._information:
             return None
         formulas = estimation(self.sampling).formulas
-        return attempt(precision.plug_in, self.sampling, formulas, self._information.entries, self._covariance)
+        return attempt(precision.plug_in, self.sampling, formulas, self._information.entries, self.covariance)
 
     @cached_property
     def _curvature(self) -> Curvature | None:
@@ -146,7 +146,7 @@ class Working:
     def _observed_errors(self) -> tuple[Chain, ...]:
         if self._as_expected and self._plug_in:
             return self._plug_in.errors
-        if not self._curvature or not self._applies or any(size(e) > 14 for e in self._curvature.entries.values()):
+        if not self._curvature or not self.applies or any(size(e) > 14 for e in self._curvature.entries.values()):
             return ()
         return attempt(precision.observed_errors, self.sampling, self._curvature.entries) or ()
 
@@ -199,13 +199,13 @@ class Working:
 
     def _precision(self, expected: bool, observed: bool, check: SecondOrder | None) -> Iterator[Step]:
         sampling, found = self.sampling, estimation(self.sampling)
-        if expected and self._applies:
+        if expected and self.applies:
             yield self._information or LeftOpen("information")
             totals = None if None in self._totals.values() else self._totals
-            yield precision.asymptotics(sampling, found, totals, self._covariance)
+            yield precision.asymptotics(sampling, found, totals, self.covariance)
             if self._plug_in:
                 yield self._plug_in
-        if not self._applies:
+        if not self.applies:
             yield precision.NoStandardError(self.regular, tuple(p for p in self.roles if p not in self.regular))
         elif observed and not self._curvature:
             yield LeftOpen("observed_information")

@@ -46,3 +46,5 @@ class Estimates:
     determined: tuple[sp.Expr, ...] = ()
     """For a model that is not identifiable, the functions of the parameters that the data do determine, if found."""
     identifiable: bool = True
+    profiles: bool = True
+    """Whether the formulas maximise at any value of the implicit parameters, and not only at their estimates."""

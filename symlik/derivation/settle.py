@@ -6,15 +6,16 @@ from functools import lru_cache
 
 import sympy as sp
 
+from symlik.algebra.breaks import needs_of
 from symlik.algebra.evaluate import UnevaluableError
 from symlik.algebra.forms import mentions, symbols_in
 from symlik.algebra.law import Assumption, Law
 from symlik.algebra.limit import within
 from symlik.algebra.logs import real_form
 from symlik.algebra.tidy import factorised
-from symlik.derivation.cases import from_table, without_cases
+from symlik.derivation.cases import from_table, with_spikes, without_cases
 from symlik.derivation.inference import COUNTS, usual_supports, widest_ranges, with_domains
-from symlik.derivation.validity import Flaw, describe, first_flaw, mixing_weights, needs_of, not_a_density
+from symlik.derivation.validity import Flaw, describe, first_flaw, mixing_weights, not_a_density
 from symlik.errors import ModelError
 from symlik.model.domains import assumed, from_condition, intersection
 from symlik.model.model import Model
@@ -176,7 +177,7 @@ def _restricted(law: Law) -> Law:
     for need in sorted(needs, key=lambda need: len(symbols_in(need))):
         if law.region.sign(need) is None:
             law = _requiring(law, need)
-    density = law.density if law.table else real_form(law.density, law.region)
+    density = law.density if law.table else real_form(with_spikes(law), law.region)
     conditions = tuple(c for c in law.support.conditions if not _always(law, c))
     if density == law.density and conditions == law.support.conditions:
         return law

@@ -17,11 +17,9 @@ from symlik.algebra.tidy import one_fraction, tidy
 from symlik.derivation import quantities
 from symlik.derivation.chain import Chain, Link, Step
 from symlik.derivation.checking import because, chain, require, slope_of, without_repeats
-from symlik.derivation.elimination import Reduced, Solution
+from symlik.derivation.elimination import Condition, Reduced, Solution
 from symlik.derivation.estimation import Estimation
 from symlik.derivation.likelihood import Likelihoods
-from symlik.derivation.score import sample_derivative
-from symlik.derivation.stationary import wrong_sign
 from symlik.notation.symbols import Total
 
 _LONGEST_LINE = 45
@@ -59,6 +57,9 @@ class Solving(Step):
     roots: Formulas
     twins: tuple[tuple[sp.Symbol, sp.Expr], ...]
     complete: bool
+    matched: tuple[sp.Eq, ...]
+    """Sums set equal to their expectations, where that stands in for the score equations."""
+    needs: tuple[sp.Expr, ...]
 
 
 @dataclass(frozen=True)
@@ -91,24 +92,34 @@ def solving(forms: Likelihoods, found: Estimation) -> Solving:
         if entry.unknown in found.unclamped and entry.root is not None:
             hat, value = sampling.hats[entry.unknown], found.unclamped[entry.unknown]
             links = without_repeats([Link(sampling.hatted(entry.root)), Link(value)])
-            if choice and choice.clamped and entry.unknown in choice.limits:
+            if choice and choice.clamped and value != found.formulas[entry.unknown]:
                 clamped.append(Chain(hat, (Link(found.formulas[entry.unknown]),)))
             else:
                 estimates.append(Chain(hat, links if len(solved) == 1 else links[-1:]))
+    matched = tuple(_matching(sampling, condition) for condition in found.elimination.matched)
+    needs = tuple(substitute(need, forms.abbreviations) for need in (choice.needs if choice else ()))
     twins = tuple((p, sampling.hatted(root)) for p, root in (choice.twins if choice else {}).items())
-    return Solving(
-        solved, tuple(estimates), limits, tuple(clamped), found.unclamped, twins, not found.elimination.remaining
-    )
+    complete = not found.elimination.remaining
+    return Solving(solved, tuple(estimates), limits, tuple(clamped), found.unclamped, twins, complete, matched, needs)
+
+
+def _matching(sampling: Sampling, condition: Condition) -> sp.Eq:
+    statistic = sp.Add(*(term for term in sp.Add.make_args(condition.row) if mentions(term, sampling.law.columns)))
+    return sp.Eq(sampling.total(statistic), product(sampling.n, statistic - condition.row), evaluate=False)
+
+
+def _left(sampling: Sampling, condition: Condition) -> sp.Expr:
+    return quantities.slope(sampling.law, condition.score_of) if condition.score_of else condition.total
 
 
 def _to_one_line(sampling: Sampling, reduced: Reduced) -> list[Link]:
     """From the score as differentiated to the equation that is solved, or left."""
-    score = sample_derivative(sampling, reduced.score_of)
+    score = reduced.condition.total
     opened = chain(score, [Link(score), because(reduced.opened, "multiply_out")], sampling.checks).links
     if not reduced.substituted:
         return list(opened)
     used = (sp.Eq(symbol, value, evaluate=False) for symbol, value in reduced.substituted.items())
-    trials = [sampling.assigned(trial, reduced.substituted) for trial in sampling.checks]
+    trials = sampling.at_values_of(reduced.substituted)
     last = because(reduced.expr, "put_in", *used) if size(sp.Tuple(*reduced.substituted.values())) < 8 else None
     last = last or because(reduced.expr, "put_in_named", *reduced.substituted)
     chain(score, [opened[-1], last], trials)
@@ -125,7 +136,7 @@ def _solved(forms: Likelihoods, solution: Solution, root: sp.Expr | None) -> Sol
     if common is None and mentions(sp.denom(equation.reduced), sampling.law.parameters) and reduced.expr.is_Add:
         onwards[-1] = because(equation.reduced, "common_denominator")
     links += chain(unknown, onwards, sampling.checks).links
-    left = quantities.slope(sampling.law, reduced.score_of)
+    left = _left(sampling, reduced.condition)
     working = forms.shortened(Chain(left, tuple(links[1:]))) if len(links) > 1 else None
 
     def short(expr: sp.Basic) -> sp.Basic:
@@ -134,12 +145,12 @@ def _solved(forms: Likelihoods, solution: Solution, root: sp.Expr | None) -> Sol
     zero = sp.Eq(equation.vanishing, 0, evaluate=False)
     shown = [] if roots.method is Method.QUADRATIC else [zero]
     shown += [roots.equation] if roots.equation.lhs != unknown and roots.equation != zero else []
-    if root is not None and not parts(root, sp.LambertW):
-        _require_root(sampling, reduced.expr, unknown, root)
+    if root is not None and (trials := sampling.at_values_of({unknown: root})):
+        require(reduced.expr, lambda _: 0.0, trials[:1], 1e-6)
     rejected = tuple(
-        Rejected(short(other), wrong_sign(other, unknown, sampling) or _never_in_range(sampling, unknown, other))
+        Rejected(short(other), _never_in_range(sampling, unknown, other))
         for other in roots.candidates[: 2 if roots.method is Method.ANGLE else None]
-        if other != root
+        if other != root and not (root and parts(sp.Tuple(root, other), sp.sign))
     )
     provisional = root is not None and mentions(root, sampling.law.parameters)
     equations = tuple(swap(line, forms.abbreviations) for line in shown)
@@ -154,13 +165,6 @@ def _solved(forms: Likelihoods, solution: Solution, root: sp.Expr | None) -> Sol
         rejected,
         provisional,
     )
-
-
-def _require_root(sampling: Sampling, expr: sp.Expr, unknown: sp.Symbol, root: sp.Expr) -> None:
-    trials = [sampling.assigned(trial, {unknown: root}) for trial in (*sampling.checks, *sampling.strays[:6])]
-    defined = [trial for trial in trials if abs(evaluate(expr, trial)) < 1e6 and abs(trial[unknown]) > 1e-6]
-    if defined:
-        require(expr, lambda _: 0.0, defined[:1], 1e-6)
 
 
 def _never_in_range(sampling: Sampling, unknown: sp.Symbol, root: sp.Expr) -> bool:
@@ -181,10 +185,10 @@ def _over_common_denominator(expr: sp.Expr, sampling: Sampling) -> sp.Expr | Non
     if all(len(poly) == 1 for poly in polynomials):
         return None
     common = Factored(Fraction(1), {poly: -min(term.powers.get(poly, 0) for term in terms) for poly in polynomials})
-    below = one_fraction(field, common, sampling, minus_outside=True)
+    below = one_fraction(field, common, sampling, as_term=True)
     number, below = below.as_coeff_Mul()
     common *= Factored(1 / Fraction(number.p, number.q), {})
-    above = sp.Add(*(one_fraction(field, term * common, sampling, minus_outside=True) for term in terms))
+    above = sp.Add(*(one_fraction(field, term * common, sampling, as_term=True) for term in terms))
     return product(above, 1 / below) if size(above) < _LONGEST_LINE else None
 
 
@@ -194,11 +198,7 @@ def implicit(forms: Likelihoods, found: Estimation) -> Implicit:
     profiled = tuple(dict.fromkeys(symbol for reduced in remaining for symbol in reduced.substituted))
     equations, degree = [], None
     for reduced in remaining:
-        links = (
-            _to_one_line(sampling, reduced)
-            if reduced.substituted
-            else [Link(sample_derivative(sampling, reduced.score_of))]
-        )
+        links = _to_one_line(sampling, reduced) if reduced.substituted else [Link(reduced.condition.total)]
         if reduced.equation and size(whole := reduced.equation.reduced) <= _LONGEST_LINE and len(remaining) == 1:
             degree = reduced.equation.degree
             shorter = shortest(links[-1].value, whole)
@@ -207,7 +207,7 @@ def implicit(forms: Likelihoods, found: Estimation) -> Implicit:
             ).links
         shown = links[1:] if len(links) > 1 else links
         shown = [link for link in shown if link is shown[-1] or size(link.value) <= _LONGEST_LINE]
-        equations.append(forms.shortened(Chain(quantities.slope(law, reduced.score_of), tuple(shown))))
+        equations.append(forms.shortened(Chain(_left(sampling, reduced.condition), tuple(shown))))
     slope = None
     if len(remaining) == 1 and profiled:
         slope = _profile_slope(sampling, remaining[0])

@@ -65,9 +65,14 @@ def _extremes(sampling: Sampling) -> list[sp.Expr] | None:
     law = sampling.law
     if not margins(law):
         return []
-    limits = sp.Tuple(*(end for b in endpoints(sampling).bounds for end in (b.lower, b.upper) if end is not None))
-    if found := parts(limits, (Smallest, Largest)):
-        return sorted(found, key=lambda statistic: isinstance(statistic, Largest))
+    limits = [end for bounds in endpoints(sampling).bounds for end in (bounds.lower, bounds.upper) if end is not None]
+    found: dict[sp.Expr, None] = {}
+    for limit in limits:
+        inner = parts(limit, (Smallest, Largest))
+        found |= dict.fromkeys(inner if len(inner) == 1 or mentions(limit, law.parameters) else [limit])
+    if found:
+        is_fixed = not mentions(sp.Tuple(*found), law.parameters)
+        return sorted(found, key=lambda statistic: isinstance(statistic, Largest)) if is_fixed else None
     if law.support.conditions or mentions(sp.Tuple(*margins(law)), law.covariates):
         return None
     ends = ((Smallest, law.support.lower), (Largest, law.support.upper))
@@ -140,10 +145,26 @@ def _independent(law: Law, rows: list[sp.Expr]) -> list[sp.Expr]:
     return [row for row, weights in zip(rows, dependencies(changes), strict=True) if weights is None]
 
 
+def _require_unbounded_rank(law: Law) -> None:
+    """A remainder of low rank would be a sum of a few products after all, in a form that was not recognised."""
+    obstacle, rng, size_of_test = _obstacle(law), random.Random(1), 5
+    if obstacle == 0 or law.support.discrete or law.covariates or margins(law) or obstacle.has(sp.Abs, sp.Max, sp.Min):
+        return
+    known = {name: law.region.points(1)[0][name] for name in law.known}
+    points = [law.region.draw(rng, known, reach=0.3) for _ in range(size_of_test + 3)]
+    rows = {column: [point[column] for point in points] for column in law.columns}
+    for precise in (False, True):
+        vectors = [evaluate(obstacle, point | rows, precise) for point in points[:size_of_test]]
+        if not any(dependencies(vectors, 1e-28 if precise else 1e-11)):
+            return
+    raise RefutedError(obstacle)
+
+
 def sufficiency(sampling: Sampling) -> Sufficiency:
     law = sampling.law
     statistics = minimal_statistics(law)
     if statistics is None:
+        _require_unbounded_rank(law)
         return Sufficiency(None, None, None, sampling.total(_obstacle(law)) or None, False)
     separation = _separation(law)
     by_term: dict[sp.Expr, sp.Expr] = {}

@@ -81,14 +81,3 @@ def mixing_weights(law: Law) -> list[sp.Expr]:
     sums = [f for f in sp.Mul.make_args(law.density) if f.is_Add and all(mentions(t, [law.variable]) for t in f.args)]
     factors = (factor for mixture in sums for term in mixture.args for factor in sp.Mul.make_args(term))
     return [factor for factor in factors if factor.is_Add and not mentions(factor, law.columns)]
-
-
-def needs_of(density: sp.Expr) -> list[sp.Expr]:
-    """What must be positive for the formula to be real."""
-    needs = []
-    for node in sp.preorder_traversal(density):
-        if node.is_Pow and not node.exp.is_Integer:
-            needs.append(node.base)
-        elif isinstance(node, sp.log | sp.gamma | sp.beta):
-            needs += node.args
-    return [need for need in dict.fromkeys(needs) if need.free_symbols]
