@@ -30,7 +30,8 @@ def fit(
     `summary` stands in for the data: "n=112, sum(x_i)=4".
     """
     law = settle(resolve(model))
-    return Fit(law, read_data(law, data, summary=summary, weights=weights, censored=censored, column=column, check=False))
+    sample = read_data(law, data, summary=summary, weights=weights, censored=censored, column=column, check=False)
+    return Fit(law, sample)
 
 
 def fit_many(model: ModelLike, samples: Any, /, **covariates: Any) -> Fits:

@@ -1,6 +1,7 @@
 """`symlik fit`."""
 
 import json
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -30,6 +31,6 @@ def command(
     """
     from symlik.api.fitting import fit
 
-    piped = file is None and options["summary"] is None and not click.get_text_stream("stdin").isatty()
+    piped = file is None and options["summary"] is None and not sys.stdin.isatty()
     fitted = fit(model, "-" if piped else file, **options).showing(level, functions)
     click.echo(json.dumps(fitted.to_dict(), indent=2) if as_json else fitted)

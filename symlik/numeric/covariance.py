@@ -17,8 +17,9 @@ def covariance_at(likelihood: Likelihood, summit: Summit) -> Any:
     """With nan for a parameter to which the observed information does not apply."""
     free, size = summit.free, len(summit.point)
     information = curvature(summit.here, free)
+    kinked = set(map(likelihood.formulas.owner, likelihood.formulas.kinks))
     for index, footing in summit.footing.items():
-        if footing in (Footing.KINK, Footing.FLAT) and free and index in _own_kinks(likelihood):
+        if footing in (Footing.KINK, Footing.FLAT) and free and index in kinked:
             lost = _lost_to_kink(likelihood, summit, index)
             reduced = [
                 [entry - a * b for entry, b in zip(row, lost, strict=False)]
@@ -29,11 +30,6 @@ def covariance_at(likelihood: Likelihood, summit: Summit) -> Any:
     for i in free:
         matrix[i, free] = [float(entry) for entry in solved(factors, [float(i == j) for j in free])]
     return (matrix + matrix.T) / 2
-
-
-def _own_kinks(likelihood: Likelihood) -> list[int]:
-    formulas = likelihood.formulas
-    return [formulas.names.index(*kink.parameters) for kink in formulas.kinks if len(kink.parameters) == 1]
 
 
 def _lost_to_kink(likelihood: Likelihood, summit: Summit, index: int) -> list[float]:

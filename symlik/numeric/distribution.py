@@ -41,8 +41,8 @@ class Distribution:
             self.nodes, self.masses = self._panels(self.edges[:-1], self.edges[1:])
         self._total = self.masses.sum()
         if not abs(self._total - 1) < 0.05:
-            values = ", ".join(f"{name} = {value:g}" for name, value in self._point.items())
-            raise ModelError(f"The model has no distribution at {values}.", "Check the values.", "outside_domain")
+            place = ", ".join(f"{name} = {value:g}" for name, value in self._point.items())
+            raise ModelError(f"The model has no distribution at {place}.", "Check the values.", "outside_domain")
         self.masses /= self._total
 
     def _values(self, x: Any) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from symlik.algebra.law import Law
+from symlik.algebra.limit import within
 from symlik.algebra.separate import separate
 from symlik.derivation.results import Estimates
 from symlik.errors import DataError, ModelError
@@ -36,6 +37,8 @@ from symlik.numeric.engine.translate import Translator
 from symlik.numeric.graphs import LAWS_KEPT, graphs
 
 BARRIER, SOFTNESS = constant("the barrier"), constant("the softness")
+_PATIENCE = 1.5
+"""Seconds to wait for closed forms, which only save a search."""
 _STEPS = ("positive", "nonnegative")
 
 
@@ -114,6 +117,10 @@ class Formulas:
     def coupled_walls(self) -> list[Wall]:
         return [wall for wall in self.walls if len(wall.margin.parameters) > 1]
 
+    def owner(self, node: Node) -> int | None:
+        """The place of a node's parameter, if it has exactly one."""
+        return self.names.index(min(node.parameters)) if len(node.parameters) == 1 else None
+
     def program(self, outputs: list[Node]) -> Program:
         return Program(outputs, [*self.parameters, *self.statistics])
 
@@ -149,7 +156,7 @@ class Formulas:
         """What the algebra finds. It speaks of rows that were all seen."""
         from symlik.derivation.estimation import estimates
 
-        return None if self.shape[1] else estimates(self.law)
+        return None if self.shape[1] else within(_PATIENCE, estimates, self.law)
 
     @cached_property
     def solved(self) -> dict[Node, Node]:
@@ -199,7 +206,7 @@ class Formulas:
 
     @cached_property
     def gather_and_solve(self) -> tuple[list[Node], Program]:
-        """The same, followed in the same passes by the closed forms, and by a number that is finite if the rows are valid."""
+        """The same, then in the same passes the closed forms, and a number that is finite if the rows are valid."""
         names, constants = (
             tuple(leaf.detail for leaf in group) for group in (self.graphs.columns, self.graphs.constants)
         )

@@ -23,7 +23,6 @@ from symlik.numeric.likelihood import EPSILON, Expansion, likelihood_of, triangl
 from symlik.numeric.pointwise import nudged, pointwise
 from symlik.numeric.result import Fit
 
-
 _INSET = 1e-10
 """Minimisers step right on to their bounds, and stop if the cost is infinite there."""
 
@@ -107,7 +106,7 @@ class Functions:
     def _closed_information(self) -> list[Program | None]:
         made = graphs(self.law)
         inputs = [leaf for leaf in made.inputs if leaf != made.columns[0]]
-        return [entry and Program([entry], inputs) for entry in closed_information(self.law)]
+        return [Program([entry], inputs) if entry else None for entry in closed_information(self.law)]
 
     @np.errstate(all="ignore")
     def information(self, theta: Any, /, **covariates: Any) -> Any:

@@ -130,7 +130,8 @@ def _image(function: Function, point: Point, index: int, interval: Interval) -> 
         ).value
 
     reach = 1e3 * (abs(point[index]) + 1)
-    inner = np.linspace(*np.nan_to_num(interval, posinf=reach, neginf=-reach), 257)
+    low, high = np.nan_to_num(interval, posinf=reach, neginf=-reach)
+    inner = np.linspace(low, high, 257)
     places = np.r_[interval[0], inner[1:-1], interval[1]]
     values = at(places)
     values = np.where(np.isnan(values), at(places.clip(-1e150, 1e150) + 1e-150), values)

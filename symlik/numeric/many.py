@@ -46,7 +46,7 @@ def fit_rows(law: Law, samples: Any, covariates: Mapping[str, Any] | None = None
     batch = _Batch(law, _columns(law, samples, covariates or {}))
     check_identifiable(batch.formulas)
     batch.solve_together()
-    for member in np.flatnonzero(batch.open):
+    for member in np.flatnonzero(batch.open).tolist():
         batch.solve_alone(member)
     estimates = (axis.wrapped(values) for axis, values in zip(batch.space, batch.points, strict=True))
     named = (ByName(zip(batch.formulas.names, values, strict=True)) for values in (estimates, batch.errors))

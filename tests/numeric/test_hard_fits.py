@@ -1,5 +1,7 @@
 """Fits that strain the search or the arithmetic, each checked against the raw density in 50-digit arithmetic."""
 
+# ruff: noqa: E501
+
 import re
 from typing import NamedTuple
 

@@ -25,7 +25,7 @@ def read_data(
     column: str | None = None,
     check: bool = True,
 ) -> Sample | Summary:
-    """The rows or their summary, whichever was given. Only a `Fit`, which checks rows as it sums them, needs no `check`."""
+    """The rows or their summary. Only a `Fit`, which checks rows as it sums them, can do without `check`."""
     if (data is None) == (summary is None):
         remedy = "Give one of them: the values, or a summary such as n=112, sum(x_i)=4."
         cause = "There are no data and no summary." if data is None else "There are both data and a summary."
@@ -41,7 +41,8 @@ def read_sample(
     law: Law, data: Any, weights: Any = None, censored: Any = None, column: str | None = None, check: bool = True
 ) -> Sample:
     """`data` is array-like, columns by name, or the path of a file ("-" for standard input)."""
-    variable, constants = law.variable.name, {}
+    variable = law.variable.name
+    constants: dict[str, float] = {}
     bare = type(data) is np.ndarray and data.dtype.names is None
     if bare and weights is None and censored is None and column is None and not law.covariates:
         columns = {variable: _numbers(data, variable)}
@@ -164,7 +165,7 @@ def _as_array(values: Any, name: str) -> Any:
         array = values.to_dask_array(lengths=True) if hasattr(values, "to_dask_array") else values
         return array[:].compute_chunk_sizes() if np.isnan(array.size) else array
     if isinstance(values, np.ma.MaskedArray):
-        return values.astype(float).filled(np.nan)
+        return np.ma.filled(values.astype(float), np.nan)
     if isinstance(values, Set | bytes):
         raise DataError(f"{name} is a {type(values).__name__} object.", "Give a list or an array.", "not_numbers")
     try:

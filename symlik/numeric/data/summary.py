@@ -155,7 +155,7 @@ def _check_possible(summary: Summary, solved: Mapping[sp.Expr, sp.Expr]) -> None
     inside = [margin.expr for point in points for margin in margins(point, law.support)]
     spreads = [Total((x - mean) ** 2), Largest(x) - mean, mean - Smallest(x), n - sp.Add(*counts), *counts]
     negative = any(summary.substituted(margin).is_negative for margin in (*inside, *spreads))
-    whole = [count for count in counts.values()] + [summary.given.get(Total(x), sp.S.Zero)] * law.support.integer
+    whole = list(counts.values()) + [summary.given.get(Total(x), sp.S.Zero)] * law.support.integer
     # A rounded mean implies counts that are not quite whole, so only figures given outright are held to that.
     fractional = any(not value.is_Integer and value in summary.given.values() for value in whole)
     if negative or fractional:

@@ -77,7 +77,7 @@ class Precise(Arrays):
 
     def function(self, op: str, orders: Orders) -> Function:
         if op in self.reductions:
-            return {"dot": np.dot, "sum": np.sum}.get(op) or self.reductions[op]
+            return np.dot if op == "dot" else np.sum if op == "sum" else self.reductions[op]
         operation, mp = OPERATIONS[op], self.mp
         named = operation.precise
         function = getattr(mp, named) if isinstance(named, str) else partial(named, mp)

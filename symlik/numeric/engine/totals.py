@@ -95,7 +95,7 @@ class Totals:
         if node.op == "power" and node.args[1].op == "number":
             base, exponent = node.args[0], node.args[1].detail
             if exponent.denominator == 1 and 1 < abs(exponent) <= _HIGHEST_POWER:
-                factor = self._expanded(base) if exponent > 0 else {(base**-1,): ONE}
+                factor: Polynomial = self._expanded(base) if exponent > 0 else {(base**-1,): ONE}
                 if len(factor) == 1 or exponent == 2:
                     return reduce(_product, [factor] * abs(int(exponent)))
         return {(node,): ONE}
@@ -143,7 +143,8 @@ class Totals:
 def _centred(terms: Polynomial) -> Polynomial:
     if () not in terms:
         return terms
-    centred, level = {}, terms[()]
+    centred: Polynomial = {}
+    level = terms[()]
     for monomial, coefficient in terms.items():
         if monomial:
             rows = _assembled({monomial: ONE})

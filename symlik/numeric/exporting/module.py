@@ -20,7 +20,8 @@ from symlik.numeric.functions import closed_information, lacks_information
 from symlik.numeric.likelihood import triangle
 from symlik.numeric.pointwise import conditions
 
-_OWN_NAMES = "params estimate entries inside matrix log_f scores log_density log_likelihood row_scores score hessian information mle"
+_OWN_NAMES = """params estimate entries inside matrix log_f scores log_density log_likelihood row_scores score hessian
+information mle PARAMETERS"""
 _IMPORTS = "from collections.abc import Callable\nfrom typing import Any\n\nimport numpy as np\nfrom scipy import {}"
 
 

@@ -34,8 +34,8 @@ class Summit(NamedTuple):
     here: Expansion
     attained: bool
     """If not, the likelihood was still rising, or level, where the search gave up."""
-    footing: Mapping[int, Footing] = {}  # noqa: RUF012
-    flats: Mapping[int, tuple[float, float]] = {}  # noqa: RUF012
+    footing: Mapping[int, Footing] = {}
+    flats: Mapping[int, tuple[float, float]] = {}
 
     @property
     def value(self) -> float:

@@ -40,7 +40,7 @@ def has_one_hill(formulas: Formulas) -> bool:
     jacobian, bends = (np.stack(part, axis=1) for part in zip(*chosen, strict=True))
     usable = np.isfinite(jacobian).all(axis=(1, 2))
     for score, hessian in jets[: len(rows)]:
-        weights = np.vecdot(np.linalg.pinv(np.nan_to_num(jacobian), rtol=1e-14), score[:, :, None], axis=1)
+        weights = np.vecdot(np.linalg.pinv(np.nan_to_num(jacobian), rtol=1e-14).mT, score[:, None, :])
         correction = weights[:, :, None, None] * bends
         matrix, sizes = hessian - correction.sum(axis=1), np.abs(hessian) + np.abs(correction).sum(axis=1)
         units = np.sqrt(np.diagonal(sizes, axis1=1, axis2=2) + 1e-6)

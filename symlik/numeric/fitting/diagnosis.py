@@ -70,6 +70,17 @@ def _slides(terrain: Terrain, summit: Summit, index: int, towards: float) -> boo
     return any(level) and max(heights) < summit.value + SAME_HEIGHT
 
 
+def is_spike(terrain: Terrain, summit: Summit) -> bool:
+    """Whether a maximum is a ripple on a degenerate edge: some parameter rests on two or three of many rows."""
+    likelihood, sample = terrain.likelihood, terrain.likelihood.sample
+    if not isinstance(sample, Sample) or sample.n < 20 or len(summit.free) < 3:
+        return False
+    rows = sample.thinned(5000, extremes=False)
+    scores = np.abs(likelihood.by_row(likelihood.formulas.row_scores, summit.point, rows))[summit.free]
+    weights = np.ones(rows.length) if rows.weights is None else rows.weights
+    return bool(np.any((scores @ weights) ** 2 < 3 * (scores**2 @ weights))) and diverges(terrain)
+
+
 def failure(terrain: Terrain, summits: list[Summit], ordinary: Point) -> SymlikError:
     top = summits[0]
     if top.value == -inf:

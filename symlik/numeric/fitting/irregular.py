@@ -23,12 +23,13 @@ _ROWS_TRIED = 2_000_000
 class Terrain:
     """A likelihood and its space, with the local search that each kind of parameter needs."""
 
-    def __init__(self, likelihood: Likelihood, space: Space | None = None) -> None:
+    def __init__(self, likelihood: Likelihood, space: Space | None = None, rough: bool = False) -> None:
+        """If `rough`, only heights are wanted, and to a few decimals."""
         self.likelihood, self.space = likelihood, space or space_of(likelihood)
         self.around: Callable[[Likelihood], Sharpenable] = lambda likelihood: likelihood
         """What is maximised, given the likelihood or a stand-in for it."""
         self.names = likelihood.formulas.names
-        self.rough = False
+        self.rough = rough
 
     @property
     def objective(self) -> Sharpenable:
@@ -40,8 +41,7 @@ class Terrain:
         formulas, sample = self.likelihood.formulas, self.likelihood.sample
         found: dict[int, list[Any]] = {}
         for kink in formulas.kinks:
-            if len(kink.parameters) == 1 and isinstance(sample, Sample):
-                index = self.names.index(*kink.parameters)
+            if (index := formulas.owner(kink)) is not None and isinstance(sample, Sample):
                 program = Program([kink], formulas.row_inputs)
                 found.setdefault(index, []).append(self._zeros(program, index, sample.thinned(sample.length)))
         return {index: values for index, parts in found.items() if len(values := np.unique(np.concatenate(parts)))}
@@ -108,6 +108,9 @@ class Terrain:
     def _over_corners(self, index: int, start: Point, held: Collection[int], soft: bool) -> Summit:
         corners = self.corners[index]
         place, origin = self._best_corner(index, start, held)
+        if not self.rough and not self.likelihood.closed_form:
+            # Again, now that the other parameters start from sensible values.
+            place, origin = self._best_corner(index, origin, held)
         best = self._holding(index, corners[place], origin, held, soft)
         best = best._replace(footing={**best.footing, index: _on_corner(self.space, index, corners[place])})
         slack = 1e-12 * max(1, abs(best.value)) + 4 * float(best.here.noise)

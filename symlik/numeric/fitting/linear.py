@@ -88,7 +88,7 @@ def uphill(gradient: Any, matrix: Any) -> Any:
     units = np.where(units > 0, units, 1.0)
     scaled = matrix / units[..., None] / units[..., None, :]
     values, vectors = np.linalg.eigh(np.where(np.isfinite(scaled), scaled, 0.0))
-    along = np.vecdot(vectors, (gradient / units)[..., None], axis=-2) / np.maximum(np.abs(values), 1e-13)
+    along = np.vecdot(vectors.mT, (gradient / units)[..., None, :]) / np.maximum(np.abs(values), 1e-13)
     return np.vecdot(vectors, along[..., None, :]) / units
 
 

@@ -34,22 +34,25 @@ class Climb(NamedTuple):
     converged: bool
     """Whether the gradient vanishes and the curvature is positive, as far as this arithmetic can tell."""
     walled: bool = False
-    """Whether the climb ended against values that the model rules out."""
+    """Whether the climb ended against values that the model rules out, or that floats cannot tell apart."""
 
 
 def tolerance(n: float, point: Point, here: Expansion, free: Sequence[int]) -> float:
     """The squared distance from the maximum, in standard errors, that counts as none or that floats cannot resolve."""
-    grain = 0.0
-    for i in free:
-        grain -= here.hessian[i][i] * (2 * EPSILON * point[i]) ** 2
+    grain = _grain(point, here, free)
     # A peak no wider than the spacing of floats is a spike, not a maximum.
-    return CLOSE * n + float(grain) if grain < 1e-2 else 0.0
+    return CLOSE * n + grain if grain < 1e-2 else 0.0
+
+
+def _grain(point: Point, here: Expansion, free: Sequence[int]) -> float:
+    """How much the likelihood changes from one float to the next."""
+    return float(-sum([here.hessian[i][i] * (2 * EPSILON * point[i]) * (2 * EPSILON * point[i]) for i in free]))
 
 
 def climb(objective: Objective, space: Space, start: Point, free: Sequence[int], limit: int = MOST_STEPS) -> Climb:
     point, here = list(start), objective.expand(start)
     earlier, previous, idle, cramped = None, inf, 0, 0
-    for _ in range(limit):
+    for count in range(limit):
         if not free or not isfinite(here.value):
             return Climb(point, here, isfinite(here.value))
         if here.noise > 0.01 * (abs(here.value) + objective.n):
@@ -73,6 +76,8 @@ def climb(objective: Objective, space: Space, start: Point, free: Sequence[int],
         cramped = cramped + 1 if hemmed and _is_walled(objective, space, point, free, step, reach) else 0
         if found is None or cramped > limit // 20:
             break
+        if count > 20 and 1 < _grain(point, here, free) < inf:
+            return Climb(point, here, False, True)
         idle = idle + 1 if found[1].value - here.value < _NEGLIGIBLE_GAIN + here.noise else 0
         point, here, previous, earlier = found[0], found[1], decrement, factors if found[2] == 1 else None
         if idle > (5 if factors else 2):
@@ -184,7 +189,7 @@ def _steps(space: Space, points: Any, here: Expansion, free: Sequence[int]) -> t
     for place, row in enumerate(factors):
         gradient[place] = slopes[place]
         concave &= row[-1] > 0
-    step = np.array(solved(factors, gradient)).reshape(gradient.shape)
+    step = np.array(solved(factors, list(gradient))).reshape(gradient.shape)
     if not concave.all():
         step[:, ~concave] = uphill(gradient.T[~concave], stacked(matrix, shape)[~concave]).T
     return step, (gradient * step).sum(axis=0), concave

@@ -28,7 +28,7 @@ class _Unending(Exception):
 def crossing(
     drop: Callable[[float], float], start: float, step: float, end: float, cut: float, whole: bool = False
 ) -> float:
-    """The first value on the way from `start` to `end` at which `drop` reaches `cut`, or `end` if it levels off first."""
+    """The first value from `start` towards `end` at which `drop` reaches `cut`, or `end` if it levels off first."""
     with suppress(_Unending):
         return _crossing(drop, start, step, end, cut, whole)
     return end
@@ -75,8 +75,7 @@ class Profile:
     """The likelihood maximised with some parameters held, each time from the nearest point already solved."""
 
     def __init__(self, likelihood: Likelihood, summit: Summit, held: tuple[int, ...]) -> None:
-        self.terrain, self.summit, self.held = Terrain(likelihood), summit, held
-        self.terrain.rough = True
+        self.terrain, self.summit, self.held = Terrain(likelihood, rough=True), summit, held
         self._solved = {tuple(summit.point[i] for i in held): summit}
 
     def at(self, *values: float) -> Summit:
@@ -223,9 +222,9 @@ def function_ends(
     likelihood: Likelihood, summit: Summit, function: Function, scale: float, cut: float
 ) -> tuple[float, float]:
     """The range of a function over the parameters whose likelihood is within `cut`; `scale` is about its error."""
-    terrain, centre = Terrain(likelihood), function(summit.point).value
+    terrain, centre = Terrain(likelihood, rough=True), function(summit.point).value
     soft = bool(likelihood.formulas.coupled_walls) and Footing.ENDPOINT in summit.footing.values()
-    terrain.rough, reached = True, {centre: summit.point}
+    reached = {centre: summit.point}
 
     def drop(target: float) -> float:
         width = 0.1 * max(scale, abs(target - centre) / 4)

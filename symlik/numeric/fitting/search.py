@@ -16,7 +16,7 @@ from symlik.numeric.fitting.starts import candidates
 from symlik.numeric.likelihood import Likelihood, Point
 
 EXPLORING_ROWS = 1000
-_MOST_FOLLOWED = 4
+_MOST_FOLLOWED = 5
 
 
 def maximise(likelihood: Likelihood) -> tuple[Summit, Summit | None]:
@@ -92,8 +92,11 @@ def _search_widely(terrain: Terrain) -> tuple[Summit, Summit | None]:
     if likelihood.formulas.coupled_walls and not any(summit.attained for summit in summits):
         summits.append(_followed(terrain, feasible, soft=True))
     summits.sort(key=lambda summit: -summit.value - SAME_HEIGHT * (summit.attained + (not summit.footing)))
-    for summit in summits:
-        if summit.attained and not diagnosis.on_ridge(terrain, summit, feasible):
+    attained = [summit for summit in summits if summit.attained]
+    if len(attained) > 1:
+        attained.sort(key=lambda summit: diagnosis.is_spike(terrain, summit))
+    for summit in attained:
+        if not diagnosis.on_ridge(terrain, summit, feasible):
             higher = summits[0].value > summit.value + 10 * SAME_HEIGHT
             return summit, summits[0] if higher and Footing.FLAT not in summit.footing.values() else None
     raise diagnosis.failure(terrain, summits, feasible)
@@ -113,13 +116,17 @@ def _best_hills(terrain: Terrain, climbs: Climbs) -> list[Summit]:
     if length > EXPLORING_ROWS and likelihood.formulas.expansion.row_cost:
         # Heights on a part of the rows are uncertain, by about the root of their number.
         doubt = max(doubt, sqrt(EXPLORING_ROWS) * likelihood.n / length)
+    hasty = Terrain(likelihood, terrain.space, rough=True)
     summits, top = [], -inf
     for finished in (True, False):
         members, seen = np.flatnonzero(climbs.converged == finished), list[float]()
         for member in members[np.argsort(-climbs.values[members], kind="stable")]:
-            value = climbs.values[member]
+            value, point = climbs.values[member], climbs.points[:, member].tolist()
             if value > top - doubt and len(seen) < _MOST_FOLLOWED and all(other - value > 1e-4 for other in seen):
                 seen.append(value)
-                summits.append(_followed(terrain, climbs.points[:, member].tolist()))
-                top = max(top, value) if summits[-1].attained else top
+                summit = _followed(terrain if finished else hasty, point)
+                summits.append(_followed(terrain, summit.point) if summit.attained and not finished else summit)
+                rivals = np.any(climbs.converged & (climbs.values < value - doubt))
+                if summits[-1].attained and not (rivals and diagnosis.is_spike(terrain, summits[-1])):
+                    top = max(top, value)
     return summits

@@ -93,8 +93,7 @@ def space_of(likelihood: Likelihood) -> Space:
         return space
     axes = list(space)
     for wall, program in zip(formulas.walls, formulas.wall_margins, strict=True):
-        if len(wall.margin.parameters) == 1:
-            index = formulas.names.index(*wall.margin.parameters)
+        if (index := formulas.owner(wall.margin)) is not None:
 
             def allowed(value: Any, program: Any = program) -> bool:
                 return likelihood.run(program, [float(value)] * len(axes))[0] >= 0

@@ -3,7 +3,6 @@
 It gives up at the first doubt, and the careful search takes over.
 """
 
-from collections.abc import Iterator
 from functools import cached_property, lru_cache, reduce
 from math import inf
 from typing import Any
@@ -16,10 +15,10 @@ from symlik.numeric.engine.program import Program
 from symlik.numeric.engine.totals import rounding
 from symlik.numeric.fitting.ascent import NEARLY_SINGULAR, NOISY, Summit
 from symlik.numeric.fitting.concavity import has_one_hill
+from symlik.numeric.fitting.dimensions import dimensions
 from symlik.numeric.fitting.linear import curvature, factorised, in_steps, solved
 from symlik.numeric.fitting.newton import CLOSE
 from symlik.numeric.fitting.space import Axis, declared_space
-from symlik.numeric.fitting.starts import company
 from symlik.numeric.formulas import Formulas
 from symlik.numeric.graphs import LAWS_KEPT
 from symlik.numeric.likelihood import EPSILON, Expansion, Likelihood, Point, triangle
@@ -63,21 +62,20 @@ class Sprint:
 
     def _over_rows(self, likelihood: Likelihood) -> Point | None:
         part = likelihood.thinned(WARMING_ROWS) if likelihood.rows.length > 4 * WARMING_ROWS else likelihood
-        point = self._run(part, max(self._starts(part), key=lambda start: _height(part.value(start))))
+        point = self._run(part, self._start(part))
         return self._run(likelihood, point, warm=True) if point and part is not likelihood else point
 
-    def _starts(self, likelihood: Likelihood) -> Iterator[list[float]]:
-        """Locations at the mean and all else plain, then each positive parameter in turn on the scale of the data."""
+    def _start(self, likelihood: Likelihood) -> list[float]:
+        """Locations at the mean, scales at the spread, and all else plain."""
         name = self.formulas.law.variable.name
         x = np.asarray(likelihood.rows.columns[name][: 4 * WARMING_ROWS], dtype=float)
-        mean = float(x.sum()) / len(x)
-        width = float(abs(x - mean).sum()) / len(x) or 1.0
-        roles = zip(self._plain, company(self.formulas), self.space, strict=True)
-        plain = [mean if beside == name and axis.holds(mean) else value for value, (beside, _), axis in roles]
-        yield plain
-        for index, axis in enumerate(self.space):
-            for size in (width, 1 / width) if (axis.lower, axis.upper) == (0, inf) else ():
-                yield [*plain[:index], size, *plain[index + 1 :]]
+        mean = x.sum() / len(x)
+        width = abs(x - mean).sum() / len(x)
+        start = []
+        for plain, axis, (beside, _, power) in zip(self._plain, self.space, dimensions(self.formulas), strict=True):
+            value = mean if beside == name else width**power if power and axis.bounded else plain
+            start.append(float(value) if axis.lower < value < axis.upper else plain)
+        return start
 
     def _run(self, likelihood: Likelihood, point: Point, warm: bool = False) -> Point | None:
         """Steps until one is tiny, and far smaller than the last, as steps on a plateau never are."""
@@ -180,10 +178,6 @@ class Sprint:
         return Summit(
             point, Expansion(found[0], found[1 : size + 1], triangle(found[size + 1 : end], size), found[end]), True
         )
-
-
-def _height(value: Any) -> Any:
-    return value if value < inf else -inf
 
 
 @lru_cache(LAWS_KEPT)

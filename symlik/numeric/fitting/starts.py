@@ -1,7 +1,8 @@
-"""Start values, with no knowledge of the family: the data's own scales, tried in every role and judged by likelihood."""
+"""Start values without knowledge of the family: the data's own scales, combined and judged by their likelihood."""
 
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from math import inf, isfinite, log, prod
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from symlik.notation.symbols import Average, Observed, Total
 from symlik.numeric.data import Sample, Summary
 from symlik.numeric.engine.graph import walk
+from symlik.numeric.fitting.dimensions import dimensions
 from symlik.numeric.fitting.space import Axis, Space
 from symlik.numeric.formulas import Formulas
 from symlik.numeric.graphs import LAWS_KEPT
@@ -102,22 +104,30 @@ def _judged(judge: Likelihood, choices: list[Any], chosen: Any) -> Candidates:
 
 def pools(likelihood: Likelihood, space: Space, thorough: bool) -> list[Any]:
     """For each parameter, values worth trying."""
-    formulas = likelihood.formulas
+    formulas, variable = likelihood.formulas, likelihood.formulas.law.variable.name
     spreads = {name: Spread.of(values) for name, values in _columns(likelihood).items()}
-    own, found = spreads[formulas.law.variable.name], []
-    if any(beside == formulas.law.variable.name for beside, _ in company(formulas)):
+    own, found = spreads[variable], []
+    if any(dimension.beside == variable for dimension in dimensions(formulas)):
         # With a location in the model, the distance from zero says nothing about the other parameters.
-        own = own._replace(centre=min(own.centre, 30 * own.width))
-    for index, (axis, (beside, scaling)) in enumerate(zip(space, company(formulas), strict=True)):
+        own = own._replace(centre=own.width)
+    # A wave has a hill for each frequency that nearly fits.
+    shares = np.linspace(0.01, 0.99, 61).tolist() if thorough and _has_waves(formulas) else _SHARES
+    for index, (axis, (beside, covariates, power)) in enumerate(zip(space, dimensions(formulas), strict=True)):
         shift = (0.5 + 0.382 * index) % 1
         count = min(len(own.ordered), JUDGING_ROWS if len(space) == 1 else 16) if thorough else 3
         places = spreads[beside].quantiles(count, shift) if beside else []
-        if not places or not (axis.holds(places[0]) and axis.holds(places[-1])) or formulas.walls:
-            sizes = _sizes(own, [spreads[name] for name in scaling], thorough)
-            places = _placed(axis, sizes, [*places, *own.quantiles(5 if thorough else 1, shift)], own)
+        if not places or not (axis.holds(places[0]) and axis.holds(places[-1])) or "data" in axis.kinds:
+            sizes = _sizes(own, power, thorough) + [size for name in covariates for size in _slopes(own, spreads[name])]
+            places += own.quantiles(5 if thorough else 1, shift) if power in (None, 1) else []
+            places = _placed(axis, [size for size in sizes if 0 < size < inf], places, own, shares)
         inside = [value for value in places if axis.lower < value < axis.upper]
         found.append(np.array(list(dict.fromkeys(inside)) or [axis.lower]))
     return found
+
+
+@lru_cache(LAWS_KEPT)
+def _has_waves(formulas: Formulas) -> bool:
+    return any(node.op in ("sin", "cos") and node.parameters for node in walk(row for row, _ in formulas.parts))
 
 
 def _columns(likelihood: Likelihood) -> dict[str, Any]:
@@ -137,54 +147,36 @@ def _stand_ins(summary: Summary, symbol: Any) -> Any:
     return centre + np.linspace(-1, 1, 5) * ((float(squares) / summary.n) ** 0.5 if squares.is_number else centre / 2)
 
 
-@lru_cache(LAWS_KEPT)
-def company(formulas: Formulas) -> list[tuple[str | None, list[str]]]:
-    """For each parameter, the column that it is subtracted from, if any, and the covariates that it multiplies."""
-    nodes, found = list(walk(row for row, _ in formulas.parts)), []
-    for parameter in formulas.parameters:
-        differences = {leaf.detail: (leaf - parameter, parameter - leaf) for leaf in formulas.graphs.columns}
-        beside = next((name for name, pair in differences.items() if any(node in nodes for node in pair)), None)
-        shared = [n for n in nodes if n.args and n.parameters == parameter.parameters and n.per_row]
-        scaling = [leaf.detail for leaf in formulas.graphs.columns[1:] if leaf in set(walk(shared))]
-        found.append((beside, scaling[:2]))
-    return found
-
-
-def _sizes(own: Spread, others: list[Spread], thorough: bool) -> list[float]:
-    """Magnitudes that have the units of a pure number, of the data, of their square or of their inverses."""
+def _sizes(own: Spread, power: float | None, thorough: bool) -> list[float]:
+    """Magnitudes in the parameter's units; if those are unknown, in the units of the data, their square or inverses."""
     centre, width = own.centre, own.width
     ratio = centre / width
+    if power == 0:
+        return [1.0, 3.0, 0.3, ratio, ratio * ratio] + [10.0, 0.1] * thorough
+    if power is not None:
+        lengths = [width, width / 2.5, centre, width / ratio, 3 * width] + [width / 6, 10 * centre] * thorough
+        return (np.array(lengths) ** power).tolist()
     sizes = [1.0, 3.0, 0.3, width, 1 / width, centre, 1 / centre, ratio, ratio * ratio, ratio / width, width / ratio]
-    if thorough:
-        sizes += [10.0, width * width, 1 / width / width, width / 3, 3 * centre]
-    for other in others:
-        sizes += [1 / other.width, 0.2 / other.width, width / other.width, other.centre, centre / other.centre]
-    return [size for size in sizes if 0 < size < inf]
+    return sizes + [10.0, width * width, 1 / width / width, width / 3, 3 * centre] * thorough
 
 
-def _placed(axis: Axis, sizes: list[float], quantiles: list[float], own: Spread) -> list[float]:
+def _slopes(own: Spread, covariate: Spread) -> list[float]:
+    width, centre = covariate.width, covariate.centre
+    return [1 / width, 0.2 / width, own.width / width, width / 2, centre, own.centre / centre]
+
+
+def _placed(axis: Axis, sizes: list[float], places: list[float], own: Spread, shares: Sequence[float]) -> list[float]:
     if axis.turn:
         return [axis.turn[0] + (axis.turn[1] - axis.turn[0]) * (k + 0.4) / 8 for k in range(8)]
     if axis.values:
-        return [(a + b) / 2 for a, b in zip(axis.values, axis.values[1:], strict=False)]
+        return [(a + b) / 2 for a, b in pairwise(axis.values)]
     if not axis.bounded:
-        logs = [log(own.centre), -log(own.centre)]
-        return [
-            0.0,
-            *quantiles,
-            *logs,
-            0.1,
-            -0.1,
-            -1.0,
-            -3.0,
-            *sizes[:2],
-            *sizes[3:6],
-            *sizes[-5:],
-            *(-s for s in sizes[-5:-2]),
-        ]
-    near = [own.width * share for share in (0.05, 0.3, 1, 3, 10)]
-    found = [axis.lower + (axis.upper - axis.lower) * share for share in _SHARES if isfinite(axis.upper - axis.lower)]
+        level = log(abs(own.ordered[len(own.ordered) // 2]) or own.centre)
+        return [0.0, *places, level, -level, 0.1, -0.1, *sizes, *(-size for size in sizes)]
+    width = axis.upper - axis.lower
+    found = [axis.lower + width * share for share in shares if isfinite(width)]
     for end, sign, kind in zip((axis.lower, axis.upper), (1, -1), axis.kinds, strict=True):
-        if isfinite(end) and (kind == "data" or not found or axis.upper - axis.lower > 10):
+        if isfinite(end) and (kind == "data" or width > 10):
+            near = [own.width * share for share in (0.05, 0.3, 1, 3, 10)]
             found += [end + sign * size for size in (near + sizes[:1] if kind == "data" else sizes)]
-    return found + (quantiles if len(quantiles) > 1 else [])
+    return found + places
