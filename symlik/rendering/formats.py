@@ -16,7 +16,7 @@ from symlik.rendering import library, pages, spelling, terminal, typst
 from symlik.rendering.document import Document, Picture
 
 SUFFIXES = (".pdf", ".tex", ".html", ".md", ".txt")
-_PRINTED_PAGE = spelling.typeset_page(41.0)
+_PRINTED_PAGE = spelling.typeset_page(43.0)
 _SCREEN = replace(spelling.typeset_page(34.0), narrow=True)
 _NOTEBOOK = spelling.typeset_page(48.0)
 

@@ -14,6 +14,7 @@ from symlik.rendering.wording import Wording
 
 Purpose = Literal["handout", "exercises", "solutions"]
 
+_FEW_LETTERS = 25
 _SPACE_PER_LINE, _LEAST_SPACE, _MOST_SPACE = 1.1, 2.5, 9.0
 
 
@@ -37,7 +38,7 @@ def handout(
         blocks += _titled(worded) if purpose == "handout" else _asked(worded, answered=purpose == "solutions")
     name = parts[0].law.name if len(parts) == 1 else None
     worded_title = Wording((), templates).phrase(Reason(f"{purpose}_title", (title, name)))
-    return Document(tuple(blocks), TEXT(worded_title))
+    return Document(tuple(_without_stray_words(blocks)), TEXT(worded_title))
 
 
 def _worded(step: Step, law: Law, wording: Wording) -> list[Block]:
@@ -45,6 +46,18 @@ def _worded(step: Step, law: Law, wording: Wording) -> list[Block]:
     blocks = wording.blocks(f"steps/{step.template}", step=step, law=law)
     end = len(blocks) - (blocks[-1:] == [Question(())])
     return [*blocks[:end], *wording.notation(), *blocks[end:]]
+
+
+def _without_stray_words(blocks: list[Block]) -> list[Block]:
+    """A "Hence" or "So" that introduces a display ends the paragraph before it, and takes no line of its own."""
+    kept: list[Block] = []
+    for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+        match (*kept[-1:], block, following):
+            case Paragraph(before), Paragraph(words), Display() if len(TEXT(words)) <= _FEW_LETTERS:
+                kept[-1] = Paragraph((*before, " ", *words))
+            case _:
+                kept.append(block)
+    return kept
 
 
 def _is_title(block: Block) -> bool:

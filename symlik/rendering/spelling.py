@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from symlik.notation.printing.as_latex import latex_of, text_latex
 from symlik.notation.printing.as_plain import plain_of
@@ -17,6 +18,7 @@ from symlik.rendering.typst import string, typst_of
 from symlik.worked.figures import Axis
 
 _BREAK = "\u200b"
+_NAMED_SIGNS = {"|": r"\vert ", "<": r"\lt ", ">": r"\gt "}
 _WIDEST_PIECE = 11.0
 
 
@@ -69,7 +71,8 @@ def _markdown(text: str) -> str:
 
 def markdown_formula(box: Box) -> str:
     """Bars and angle brackets by name, since tables and HTML would claim them."""
-    return latex_of(box).replace("|", r"\vert ").replace("<", r"\lt ").replace(">", r"\gt ").strip()
+    named = re.sub("[|<>] ?", lambda sign: _NAMED_SIGNS[sign[0][0]], latex_of(box))
+    return named.strip()
 
 
 def _tagged(opening: str, closing: str) -> dict[str, tuple[str, str]]:
@@ -127,13 +130,8 @@ def typeset_page(room: float) -> Page:
 
 def as_formula(content: Inlines) -> Box:
     """A phrase as one formula, for a reason inside Markdown's displayed mathematics."""
-    return row(
-        *(
-            Word(part, "prose")
-            if isinstance(part, str)
-            else as_formula(part.content)
-            if isinstance(part, Styled)
-            else slashed(part)
-            for part in content
-        )
-    )
+    parts: list[Box] = []
+    for is_text, run in groupby(content, key=lambda part: isinstance(part, str | Styled)):
+        group = tuple(run)
+        parts += [Word(TEXT(group), "prose")] if is_text else [slashed(box) for box in group if isinstance(box, Box)]
+    return row(*parts)

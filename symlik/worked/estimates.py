@@ -136,10 +136,12 @@ def _statistics(
     formulas: list[sp.Expr], sufficient: Sequence[sp.Expr], numbers: Numbers
 ) -> tuple[tuple[sp.Basic, Numeral], ...]:
     """What the formulas need beyond any summary. A mean that is itself an estimate is worked out from its total."""
-    totals = [nodes.Total(nodes.Observed.of(f.base)) for f in formulas if isinstance(f, nodes.Average)]
+    stated = getattr(numbers.fit.sample, "given", ())
+    totals = [
+        nodes.Total(nodes.Observed.of(f.base)) for f in formulas if isinstance(f, nodes.Average) and f not in stated
+    ]
     compound = [formula for formula in formulas if [*units(formula)] != [formula]]
     parts = dict.fromkeys(part for formula in (*sufficient, *totals, *compound) for part in units(formula))
-    stated = getattr(numbers.fit.sample, "given", ())
     values = {
         part: numbers.value(part)
         for part in parts

@@ -61,8 +61,10 @@ def test_html_fits_a_phone_and_fetches_nothing(tmp_path, chromium):
     assert seen == {"overflow": 0, "blank": 0, "figures": 2}
 
 
-def test_the_default_poisson_handout_is_two_pages(tmp_path, pdf_text):
+def test_the_default_poisson_handout_is_two_pages(tmp_path, pdf_text, pdflatex):
     assert pdf_text(symlik.handout("poisson", tmp_path / "p.pdf")).count("\f") == 2
+    assert pdflatex(symlik.handout("poisson", tmp_path / "p.tex")) == []
+    assert pdf_text(tmp_path / "p.pdf").count("\f") == 2
 
 
 @pytest.mark.parametrize(("paper", "width"), [("a4", "595"), ("Letter", "612")])
