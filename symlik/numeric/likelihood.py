@@ -99,10 +99,27 @@ class Likelihood:
     def value(self, point: Point) -> Any:
         program = self.formulas.assured_value if isinstance(point[0], np.ndarray) else self.formulas.value
         margin, value = self.run(program, point)
+        if not isinstance(point[0], np.ndarray) and value != value and (beside := self._limit(point)):
+            return self.precise.value(beside)
         return _inside(margin, value, point)
+
+    def _limit(self, point: Point) -> Point | None:
+        """A point whose values stand for those at a closed end of 0, where the formula is undefined but has a limit."""
+        inward = [
+            (value == 0) * ((domain.lower_closed and domain.lower == 0) - (domain.upper_closed and domain.upper == 0))
+            for value, domain in zip(point, self.formulas.law.parameters.values(), strict=True)
+        ]
+        if not any(inward):
+            return None
+        near, nearer = (
+            [value + sign * step for value, sign in zip(point, inward, strict=True)] for step in (1e-18, 1e-21)
+        )
+        return near if abs(self.precise.value(near) - self.precise.value(nearer)) < 1e-8 else None
 
     def expand(self, point: Point) -> Expansion:
         margin, error, value, *rest = self.run(self.formulas.expansion, point)
+        if not isinstance(point[0], np.ndarray) and value != value and (beside := self._limit(point)):
+            return self.precise.expand(beside)
         size = len(point)
         rounded = self.in_floats or self.rows.length * self.formulas.expansion.row_cost > PRECISE_OPERATIONS
         noise = (error if rounded else abs(value)) * EPSILON
@@ -166,7 +183,8 @@ def likelihood_of(law: Law, given: Sample | Summary, solve: bool = False) -> Lik
         from symlik.numeric.tails import TailLikelihood
 
         return TailLikelihood(made, sample)
-    if sample.length in _TALLIED and law.support.discrete and not law.covariates and not is_lazy(sample.x):
+    countable = sample.length in _TALLIED and law.support.discrete and not law.covariates and not is_lazy(sample.x)
+    if countable and made.expansion.row_cost:
         made, sample = formulas(law, True, CENSORED in sample.columns), sample.tallied()
     likelihood = Likelihood(made, sample, solve=solve)
     likelihood.given = given

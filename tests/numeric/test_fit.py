@@ -210,3 +210,22 @@ def test_constant_without_a_value():
     with pytest.raises(symlik.ModelError, match="m has no value"):
         symlik.fit("binomial", [1, 2])
     assert symlik.fit("binomial", {"x": [1, 2], "m": [5, 5]}).estimate["theta"] == approx(0.3)
+
+
+def test_limit_at_a_closed_edge():
+    density = "gamma(x + 1/a)/(gamma(1/a)*factorial(x))*(1 + a*m)**(-1/a)*(a*m/(1 + a*m))**x"
+    model = symlik.Model(density, support="{0, 1, ...}", parameters={"a": "[0, oo)", "m": "(0, oo)"})
+    counts = [3, 4, 4, 5, 2, 4, 3, 6]
+    fit, limit = symlik.fit(model, counts), symlik.fit("poisson", counts)
+    assert (fit.outcome, fit.estimate["a"], fit.log_likelihood) == ("boundary", 0, approx(limit.log_likelihood))
+    assert fit.standard_error["m"] == approx(limit.standard_error["theta"])
+
+
+def test_many_shares_with_an_empty_cell():
+    names = [f"p{k}" for k in range(6)]
+    model = symlik.Model(
+        dict(enumerate([*names, "1 - " + " - ".join(names)])), parameters=dict.fromkeys(names, "(0, 1)")
+    )
+    counts = np.arange(7)
+    fit = symlik.fit(model, np.arange(7), weights=counts)
+    assert (fit.outcome, list(fit.estimate.values())) == ("boundary", approx(counts[:-1] / counts.sum()))

@@ -242,6 +242,40 @@ CASES = {
     "mixture of coins": Case(
         "w*p**x*(1 - p)**(1 - x) + (1 - w)*q**x*(1 - q)**(1 - x)", "{0, 1}", {"w": U, "p": U, "q": U}, lambda r: [0, 1, 1, 0, 1], "not_identifiable"
     ),
+    "Cauchy on two values": Case(CAUCHY, R, MS, lambda r: [1.0, 4.0], "not_identifiable"),
+    "angles that cancel": Case(MISES, "(-pi, pi]", {"m": "(-pi, pi]", "k": "[0, oo)"}, lambda r: [-np.pi / 2, np.pi / 2, 0, np.pi], "not_identifiable"),
+    "exponential, all censored": Case("k*exp(-k*x)", P, {"k": P}, lambda r: {"x": [3, 4], "censored": [1, 1]}, "no_maximum"),
+    "uniform, all equal": Case("1/(b - a)", "[a, b]", LINE, lambda r: [2.5] * 4, "no_maximum"),
+    "Pareto, all equal": Case("a*c**a/x**(a + 1)", "[c, oo)", {"c": P, "a": P}, lambda r: [2.5] * 4, "no_maximum"),
+    "Laplace, all equal": Case(LAPLACE, R, MS, lambda r: [2.5] * 4, "no_maximum"),
+    "Weibull, one value": Case(WEIBULL, P, KS, lambda r: [2.5], "no_maximum"),
+    "GPD, light tail": Case(GPD, P, {"s": P, "k": P}, lambda r: quantiles(stats.gamma(2)), "no_maximum"),
+    "Poisson regression, a group of zeros": Case(
+        "exp(x*(a + b*t) - exp(a + b*t))/factorial(x)", COUNTS, LINE, lambda r: {"x": [2, 1, 4, 0, 0], "t": [0, 0, 0, 1, 1]}, "no_maximum"
+    ),
+    "beta-binomial, only the ends": Case(BETA_BINOMIAL, "{0, ..., 12}", AB, lambda r: [0, 0, 12, 12, 12], "no_maximum"),
+    "Birnbaum-Saunders": Case(
+        "(sqrt(x/b) + sqrt(b/x))*exp(-(x/b + b/x - 2)/(2*a**2))/(2*a*x*sqrt(2*pi))", P, AB, lambda r: r.normal(1.3e5, 2e4, 30)
+    ),
+    "Frechet": Case("k/s*(x/s)**(-1 - k)*exp(-(x/s)**(-k))", P, KS, lambda r: 1e12 / r.weibull(40, 30)),
+    "folded normal": Case(
+        "(exp(-(x - m)**2/(2*s**2)) + exp(-(x + m)**2/(2*s**2)))/(sqrt(2*pi)*s)", P, {"m": P, "s": P}, lambda r: abs(quantiles(stats.norm(1.5)))
+    ),
+    "exponentially modified normal": Case(
+        "k/2*exp(k*(2*m + k*s**2 - 2*x)/2)*erfc((m + k*s**2 - x)/(sqrt(2)*s))", R, {**MS, "k": P}, lambda r: quantiles(stats.exponnorm(3, 400, 30))
+    ),
+    "Box-Cox": Case(
+        "x**(k - 1)*exp(-((x**k - 1)/k - m)**2/(2*s**2))*2/(sqrt(2*pi)*s*(1 + erf((1/k + m)/(s*sqrt(2)))))", P, {**MS, "k": P},
+        lambda r: quantiles(stats.norm(8, 1.5)) ** 2,
+    ),
+    "log-series near one": Case("-p**x/(x*log(1 - p))", "{1, 2, ...}", {"p": U}, lambda r: r.logseries(1 - 1e-7, 30)),
+    "hypergeometric population": Case(
+        "binomial(30, x)*binomial(N - 30, 20 - x)/binomial(N, 20)", "{0, ..., 20}", {"N": "{50, 51, ...}"}, lambda r: [7], truth=(85,)
+    ),
+    "change point": Case(
+        "exp(-(x - a - b*Max(t - c, 0))**2/(2*s**2))/(sqrt(2*pi)*s)", R, {**LINE, "c": R, "s": P},
+        lambda r: {"x": r.normal(2 + 3 * np.maximum(TIMES - 0.5, 0), 0.2), "t": TIMES}, truth=(2, 3, 0.5, 0.2),
+    ),
     "missing value": Case(NORMAL, R, MS, lambda r: [1, 2, np.nan, 4], "bad_data"),
     "missing covariate": Case(LOGIT, "{0, 1}", LINE, lambda r: {"x": [0, 1, 0, 1], "t": [1, np.nan, 3, 2]}, "bad_data"),
 }  # fmt: skip

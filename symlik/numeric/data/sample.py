@@ -75,13 +75,13 @@ class Sample:
     def tallied(self) -> "Sample":
         """Each distinct row once, weighted by its frequency."""
         names = [name for name in self.columns if name != WEIGHT]
-        if len(names) == 1:
-            values, index = np.unique(self.x, return_inverse=True)
-            distinct = [values]
-        else:
-            rows, index = np.unique(np.stack([self.columns[name] for name in names], 1), axis=0, return_inverse=True)
-            distinct = list(rows.T)
-        columns = {name: np.array(values, dtype=float) for name, values in zip(names, distinct, strict=True)}
+        if len(self.columns) == 1:
+            values, counts = np.unique(self.x, return_counts=True)
+            return replace(
+                self, columns={self.variable: values.astype(float), WEIGHT: counts * 1.0}, length=len(values)
+            )
+        rows, index = np.unique(np.stack([self.columns[name] for name in names], 1), axis=0, return_inverse=True)
+        columns = {name: np.array(values, dtype=float) for name, values in zip(names, rows.T, strict=True)}
         weights = np.bincount(index.ravel(), self.weights).astype(float)
         return replace(self, columns={**columns, WEIGHT: weights}, length=len(weights))
 

@@ -6,6 +6,8 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -30,9 +32,10 @@ class Table(Mapping[str, Any]):
 
     def __init__(self, source: str, headings: list[str], body: list[Row], delimiter: str) -> None:
         self._source, self._headings, self._body, self._delimiter = source, headings, body, delimiter
-        width = len(headings)
+        self.width = width = len(headings)
+        self.first_line = body[0][0] if body else 1
         used = {place for _, cells in body[:_HEAD] for place, cell in enumerate(cells) if cell != ""}
-        self._places = {name or f"column {i + 1}": i for i, name in enumerate(headings) if name or i in used}
+        self.places = {name or f"column {i + 1}": i for i, name in enumerate(headings) if name or i in used}
         for line, cells in body:
             if len(cells) > width and any(cell != "" for cell in cells[width:]):
                 cause = f"Line {line} of {source} has {len(cells)} fields, but there are {width} columns."
@@ -42,20 +45,20 @@ class Table(Mapping[str, Any]):
             raise DataError(cause, "Remove it.", "total_row")
 
     def __getitem__(self, name: str) -> Any:
-        place = self._places[name]
+        place = self.places[name]
         if self._headings.count(name) > 1:
             raise DataError(f"{self._source} has two columns called {name}.", "Rename one.", "ambiguous_column")
         cells = [cells[place] if place < len(cells) else "" for _, cells in self._body]
         return read_numbers(cells, self._delimiter, lambda row: f"Line {self._body[row][0]} of {self._source} ({name})")
 
     def __contains__(self, name: object) -> bool:
-        return name in self._places
+        return name in self.places
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._places)
+        return iter(self.places)
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self.places)
 
 
 def read_table(path: str | PathLike[str], wanted: Sequence[str]) -> Mapping[str, Any]:
@@ -69,13 +72,11 @@ def read_table(path: str | PathLike[str], wanted: Sequence[str]) -> Mapping[str,
     text = re.sub(r'\A"?sep=."?$|^```.*', "", text, flags=re.MULTILINE).rstrip("\x1a")
     if listed := re.fullmatch(r"\s*(?:c?\(|\[)([^\[\]()]*)[\])]\s*", text):
         text = listed[1].replace("\n", " ")
-    try:
-        delimiter = _delimiter(text, source)
-        head = list(islice(_rows(text, delimiter), _HEAD))
-        plain = _plain_columns(text, head, delimiter, wanted) if len(head) == _HEAD and delimiter != ";" else None
-        return plain or _table(source, list(_rows(text, delimiter)), delimiter, wanted)
-    except csv.Error as error:
-        raise DataError(f"{source} is not a table: {error}.", "Check its quotation marks.", "bad_table") from error
+    delimiter = _delimiter(text, source)
+    head = list(islice(_rows(text, delimiter), _HEAD))
+    if len(head) == _HEAD and delimiter != " ":
+        return _LongTable(source, text, head, delimiter, wanted)
+    return _table(source, list(_rows(text, delimiter)), delimiter, wanted)
 
 
 def _sheet(content: bytes, source: str, wanted: Sequence[str]) -> list[Row]:
@@ -103,7 +104,7 @@ def _sheet(content: bytes, source: str, wanted: Sequence[str]) -> list[Row]:
 
 def _delimiter(text: str, source: str) -> str:
     """What stands between the fields of the lines that hold numbers; a line break if nothing does."""
-    lines = [re.sub(r'"[^"]*"', "0", line).strip(" \n") for line in islice(io.StringIO(text), _HEAD)]
+    lines = [re.sub(r'"[^"]*"', "0", line).strip(" \n") for line in text.split("\n", _HEAD)[:_HEAD]]
     lines = [line for line in lines if line and not line.startswith("#")]
     for mark in "\t;|":
         if 2 * sum(mark in line for line in lines) > len(lines) or any(mark in line for line in lines[-1:]):
@@ -126,9 +127,16 @@ def _delimiter(text: str, source: str) -> str:
     return "," if any("," in line for line in body) else "\n" if numeric or len(lines) < 2 else " "
 
 
+def _checked(reader: Iterator[list[str]]) -> Iterator[list[str]]:
+    try:
+        yield from reader
+    except csv.Error as error:
+        raise DataError(f"The file is not a table: {error}.", "Check its quotation marks.", "bad_table") from error
+
+
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text), delimiter="\0" if delimiter == "\n" else delimiter, skipinitialspace=True)
-    for cells in reader:
+    for cells in _checked(reader):
         # A lone "" is how a missing value is written in a file of one column.
         if cells == [""] and '""' in text:
             yield reader.line_num, ["NA"]
@@ -181,18 +189,36 @@ def _all_values(body: list[Row]) -> bool:
     return all(is_value(cell) or (cell != "" and is_missing(cell)) for cells in lines for cell in cells)
 
 
-def _plain_columns(text: str, head: list[Row], delimiter: str, wanted: Sequence[str]) -> dict[str, Any] | None:
-    """A long file of nothing but plain numbers, read at NumPy's speed."""
-    place = _header(head, wanted)
-    line, first = head[place + 1]
-    headings = head[place][1] if place >= 0 else [f"column {i + 1}" for i in range(len(first))]
-    try:
-        separator = {" ": None, "\n": "\0"}.get(delimiter, delimiter)
-        values = np.loadtxt(io.StringIO(text), delimiter=separator, skiprows=line - 1, comments=None, ndmin=2)
-    except ValueError:
-        return None
-    return (
-        dict(zip(headings, values.T.copy(), strict=True))
-        if len(set(headings)) == values.shape[1] == len(headings)
-        else None
-    )
+class _LongTable(Mapping[str, Any]):
+    """Reads a column at NumPy's speed if the file is regular and the column holds plain numbers, else cell by cell."""
+
+    def __init__(self, source: str, text: str, head: list[Row], delimiter: str, wanted: Sequence[str]) -> None:
+        self._head, self._delimiter = _table(source, head, delimiter, wanted), delimiter
+        self._whole = cache(lambda: _table(source, list(_rows(text, delimiter)), delimiter, wanted))
+        self._body = text.split("\n", self._head.first_line - 1)[-1].rstrip("\n")
+
+    def __getitem__(self, name: str) -> Any:
+        start, body, delimiter = self._head[name], self._body, self._delimiter
+        if delimiter != "," and "." not in body:
+            body = body.replace(",", ".")
+        with suppress(ValueError):
+            separator = "\0" if delimiter == "\n" else delimiter
+            place, lines = self._head.places[name], io.StringIO(body)
+            values = np.loadtxt(lines, delimiter=separator, usecols=place, comments=None, quotechar='"', ndmin=1)
+            regular = body.count(separator) == len(values) * (self._head.width - 1)
+            if (
+                regular
+                and np.array_equal(values[: len(start)], start)
+                and not _FOOTER.match(body.rpartition("\n")[2].lstrip('"'))
+            ):
+                return values
+        return self._whole()[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._head
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._head)
+
+    def __len__(self) -> int:
+        return len(self._head)

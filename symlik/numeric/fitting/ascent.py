@@ -16,7 +16,6 @@ NEARLY_SINGULAR = 1e-8
 NOISY = 2e-9
 """The share of a log-likelihood that rounding may spoil before high precision takes over."""
 _PRECISE_STEPS = 30
-_BESIDE_ZERO = 1e-20
 
 
 class Footing(StrEnum):
@@ -67,12 +66,8 @@ def ascend(
             objective, space, point, free, MOST_STEPS if objective.precise is not objective else _PRECISE_STEPS
         )
         origin, point = point, found.point
-        if (
-            not found.converged
-            and found.here.noise < 1e-3
-            and (edge := _reached_edge(objective, space, found, set(free) - released))
-        ):
-            index, point[index], objective = edge[0], edge[1], edge[2]
+        if not found.converged and (edge := _reached_edge(objective, space, found, set(free) - released)):
+            index, point[index] = edge
             pinned.add(index)
         elif objective.precise is not objective and _in_doubt(space, found, free, rough):
             objective = objective.precise
@@ -83,10 +78,7 @@ def ascend(
             released.add(index)
         else:
             break
-    footing = {}
-    for i in pinned:
-        point[i] = 0.0 if abs(point[i]) == _BESIDE_ZERO and not space[i].kind_at(point[i]) else point[i]
-        footing[i] = Footing.ENDPOINT if space[i].kind_at(point[i]) == "data" else Footing.EDGE
+    footing = {i: Footing.ENDPOINT if space[i].kind_at(point[i]) == "data" else Footing.EDGE for i in pinned}
     return Summit(point, found.here, found.converged, footing)
 
 
@@ -115,28 +107,16 @@ def _nearly_definite(matrix: list[list[Any]]) -> bool:
     return bool(definite([[*row[:-1], row[-1] * (1 + NEARLY_SINGULAR)] for row in matrix]))
 
 
-def _reached_edge(objective: Sharpenable, space: Space, found: Climb, free: set[int]) -> tuple[int, float, Any] | None:
-    """A parameter that does at least as well on the nearer end of its range, that end, and the arithmetic it needs."""
+def _reached_edge(objective: Objective, space: Space, found: Climb, free: set[int]) -> tuple[int, float] | None:
+    """A parameter that does at least as well on the nearer end of its range, and that end."""
     floor = found.here.value - SAME_HEIGHT - 4 * float(found.here.noise)
-    options = []
-    for i in sorted(free):
+    heights = {}
+    for i in sorted(free) if isfinite(floor) and found.here.noise < 1e-3 else ():
         axis, value = space[i], found.point[i]
-        side = int(axis.upper - value < value - axis.lower)
-        end = (axis.lower, axis.upper)[side]
-        if not isfinite(end) or not isfinite(floor):
-            continue
-        judge, height = objective, objective.value(_with(found.point, i, end))
-        if height == -inf and end == 0 and axis.kinds[side] == "closed":
-            # The model includes this end, so a formula that is undefined there stands for its limit.
-            judge, end = objective.precise, _BESIDE_ZERO * (1 - 2 * side)
-            height, nearer = (judge.value(_with(found.point, i, end * share)) for share in (1, 1e-3))
-            height = height if abs(height - nearer) < SAME_HEIGHT else -inf
-        if floor <= height < inf:
-            options.append((height, -i, end, judge))
-    if not options:
-        return None
-    _, index, end, judge = max(options, key=lambda option: option[:2])
-    return -index, end, judge
+        end = axis.upper if axis.upper - value < value - axis.lower else axis.lower
+        if isfinite(end) and floor <= (height := objective.value(_with(found.point, i, end))) < inf:
+            heights[i, end] = height
+    return max(heights, key=heights.__getitem__, default=None)
 
 
 def _way_inward(objective: Objective, space: Space, found: Climb, pinned: set[int]) -> tuple[int, float] | None:
@@ -146,7 +126,7 @@ def _way_inward(objective: Objective, space: Space, found: Climb, pinned: set[in
         sign = 1 if end - axis.lower < axis.upper - end else -1
         if -inf < sign * found.here.gradient[i] < -1e-6 / (abs(end) or 1e-3):
             continue
-        values = [end + sign * (abs(end) if abs(end) > _BESIDE_ZERO else 1) * 10.0**power for power in range(-13, 6)]
+        values = [end + sign * (abs(end) or 1) * 10.0**power for power in range(-13, 6)]
         heights = [(objective.value(_with(found.point, i, v)), v) for v in values if axis.lower < v < axis.upper]
         # Only the rise that begins at the end counts: beyond a dip lies another maximum.
         best = (floor, end)

@@ -7,6 +7,7 @@ import numpy as np
 from symlik.errors import DataError, NoMaximumError, NotIdentifiableError, SymlikError
 from symlik.notation.printing import plain
 from symlik.numeric.data import Sample
+from symlik.numeric.engine.graph import add_all, times
 from symlik.numeric.engine.program import Program
 from symlik.numeric.fitting.ascent import NEARLY_SINGULAR, SAME_HEIGHT, Footing, Summit
 from symlik.numeric.fitting.irregular import Terrain
@@ -33,17 +34,43 @@ def listed(words: list[str]) -> str:
 
 
 def on_ridge(terrain: Terrain, summit: Summit, ordinary: Point | None = None) -> list[str]:
-    """The parameters that can move without loss, if the rows' scores are dependent at ordinary points too."""
+    """The parameters that can move without loss.
+
+    Far out on a plateau they can too. But on a ridge, the rows' scores are dependent at ordinary points as well, or else
+    some rows gain what others lose, or an edge has removed a parameter from the model.
+    """
     if summit.attained and Footing.EDGE not in summit.footing.values():
         matrix = curvature(summit.here, summit.free)
         if (factors := definite(matrix)) is not None and conditioning(matrix, factors) > NEARLY_SINGULAR:
             return []
+    if not terrain.likelihood.expand(summit.point).noise < 1e-9 * max(1, abs(summit.value)) < inf:
+        return []
     ordinary = ordinary or candidates(terrain.likelihood, terrain.space, thorough=True).best
     choices = pools(terrain.likelihood, terrain.space, thorough=True)
     others = ([pool[k % len(pool)] for pool in choices] for k in range(4))
-    if not isfinite(summit.value) or any(_scores_are_independent(terrain, point) for point in (ordinary, *others)):
+    independent = any(_scores_are_independent(terrain, point) for point in (ordinary, *others))
+    if independent and Footing.EDGE in summit.footing.values():
+        return [terrain.names[i] for i in summit.free if summit.here.gradient[i] == summit.here.hessian[i][i] == 0]
+    if independent and (terrain.likelihood.rows.length > 4 * len(ordinary) or any(a.integer for a in terrain.space)):
         return []
-    return [name for index, name in enumerate(terrain.names) if _slides(terrain, summit, index, ordinary[index])]
+    hasty = Terrain(terrain.likelihood, terrain.space, rough=True)
+    slides = {name: _slides(hasty, summit, index, ordinary[index]) for index, name in enumerate(terrain.names)}
+    return [
+        name
+        for name, points in slides.items()
+        if any(not independent or _trades(terrain, summit.point, p) for p in points)
+    ]
+
+
+def _trades(terrain: Terrain, before: Point, after: Point) -> bool:
+    """Whether any row's own density differs between two points."""
+    likelihood, formulas = terrain.likelihood, terrain.likelihood.formulas
+    assert isinstance(likelihood.sample, Sample)
+    program = Program([add_all(times(mask, row) for row, mask in formulas.parts)], formulas.row_inputs)
+    rows = likelihood.sample.thinned(JUDGING_ROWS)
+    return bool(
+        np.abs(np.subtract(*(likelihood.by_row(program, point, rows) for point in (before, after)))).max() > 1e-3
+    )
 
 
 def _scores_are_independent(terrain: Terrain, point: Point) -> bool:
@@ -58,16 +85,28 @@ def _scores_are_independent(terrain: Terrain, point: Point) -> bool:
     return bool(scores.size) and bool(np.linalg.matrix_rank(scores, rtol=1e-12) == len(point))
 
 
-def _slides(terrain: Terrain, summit: Summit, index: int, towards: float) -> bool:
+def _slides(terrain: Terrain, summit: Summit, index: int, towards: float) -> list[Point]:
+    """Nearby points with another value of one parameter that are just as high, unless there is a higher one."""
     axis, value = terrain.space[index], summit.point[index]
     if summit.footing.get(index) == Footing.FLAT or axis.integer:
-        return False
+        return []
     sides = [axis.moved(value, step * (1 if axis.bounded else abs(value) or 1)) for step in (0.1, -0.1)]
     moves = [value + 0.05 * (towards - value)] if axis.kind_at(value) else sides
     points = ([*summit.point[:index], float(moved), *summit.point[index + 1 :]] for moved in moves if moved != value)
-    heights = [terrain.maximise(point, {index}).value for point in points]
-    level = [abs(height - summit.value) < SAME_HEIGHT for height in heights]
-    return any(level) and max(heights) < summit.value + SAME_HEIGHT
+    found = [terrain.maximise(point, {index}) for point in points]
+    if any(other.value > summit.value + SAME_HEIGHT for other in found):
+        return []
+    return [other.point for other in found if other.value > summit.value - SAME_HEIGHT]
+
+
+def is_improper(terrain: Terrain, summit: Summit) -> bool:
+    """Whether a summit on an open edge is no distribution, as when every time is censored and the rate falls to 0."""
+    likelihood, formulas = terrain.likelihood, terrain.likelihood.formulas
+    if not formulas.shape[1] or not any(terrain.space[i].kind_at(summit.point[i]) == "open" for i in summit.footing):
+        return False
+    assert isinstance(likelihood.sample, Sample)
+    program = Program([formulas.graphs.log_density], formulas.row_inputs)
+    return not np.isfinite(likelihood.by_row(program, summit.point, likelihood.sample.thinned(JUDGING_ROWS))).any()
 
 
 def is_spike(terrain: Terrain, summit: Summit) -> bool:

@@ -92,7 +92,7 @@ def _search_widely(terrain: Terrain) -> tuple[Summit, Summit | None]:
     if likelihood.formulas.coupled_walls and not any(summit.attained for summit in summits):
         summits.append(_followed(terrain, feasible, soft=True))
     summits.sort(key=lambda summit: -summit.value - SAME_HEIGHT * (summit.attained + (not summit.footing)))
-    attained = [summit for summit in summits if summit.attained]
+    attained = [summit for summit in summits if summit.attained and not diagnosis.is_improper(terrain, summit)]
     if len(attained) > 1:
         attained.sort(key=lambda summit: diagnosis.is_spike(terrain, summit))
     for summit in attained:

@@ -112,6 +112,8 @@ def pools(likelihood: Likelihood, space: Space, thorough: bool) -> list[Any]:
         own = own._replace(centre=own.width)
     # A wave has a hill for each frequency that nearly fits.
     shares = np.linspace(0.01, 0.99, 61).tolist() if thorough and _has_waves(formulas) else _SHARES
+    if formulas.coupled_walls:
+        shares = [1 / (len(space) + 1), *shares]  # Shares of one whole fit together only if each is small.
     for index, (axis, (beside, covariates, power)) in enumerate(zip(space, dimensions(formulas), strict=True)):
         shift = (0.5 + 0.382 * index) % 1
         count = min(len(own.ordered), JUDGING_ROWS if len(space) == 1 else 16) if thorough else 3
