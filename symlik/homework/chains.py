@@ -14,7 +14,7 @@ from symlik.homework.rules.following import Trail
 from symlik.homework.rules.judging import judged
 from symlik.homework.rules.links import Link, Outcome, Setting
 from symlik.homework.slips import diagnosed
-from symlik.homework.steps import subject_of
+from symlik.homework.steps import INFORMATIONS, subject_of
 
 _READINGS_FOLLOWED = 4
 
@@ -57,12 +57,12 @@ class Chains:
         mark = Mark(
             line, subject.step, "correct", echo=hints.echo(link), about=tuple(map(str, about or self.law.parameters))
         )
+        if subject.term and link.value != 0 and subject.step not in INFORMATIONS:
+            self.one_row = outcome.style.one_row or (setting.one_row and subject.term.row)
         if outcome.holds is False:
             return self._false(mark, links, outcome, setting)
         if link.value != 0:
             self.place = Place(self.place.heads, link.value if outcome.holds else None)
-            if outcome.holds and subject.term and subject.step != "information":
-                self.one_row = outcome.style.one_row or (setting.one_row and subject.term.row)
         explanation = (outcome.reason,) if outcome.reason else ()
         return replace(mark, verdict="correct" if outcome.holds else "undecided", explanation=explanation)
 
@@ -85,15 +85,22 @@ class Chains:
         followed = ((line, link) for link in links[:_READINGS_FOLLOWED] if (line := self._origin(link, setting)))
         origin, link = next(followed, (None, links[0]))
         self.place = Place(self.place.heads, link.value, origin or mark.number)
-        self.trail.record(origin or mark.number, link, outcome.style)
+        assert outcome.comparison is not None and outcome.witness is not None and mark.step is not None
+        # The comparison has taken in the support that was stated beside a likelihood.
+        stated = replace(link, value=outcome.comparison.yours) if setting.guards and "likelihood" in mark.step else link
+        self.trail.record(origin or mark.number, stated, outcome.style)
         answer = revealed(link.head, self.law, outcome.style) if self.reveal else ()
         if origin:
-            explanation = (f"This follows from the slip in line {origin}.", *answer)
+            explanation = (hints.follows_from(origin), *answer)
             return replace(mark, verdict="carried", explanation=explanation, echo=hints.echo(link))
-        assert outcome.comparison is not None and outcome.witness is not None and mark.step is not None
         slip = diagnosed(outcome.comparison, outcome.witness, mark.step, self.law)
         example = hints.counterexample(outcome.comparison, outcome.witness, mark.step, has_hats(link.value))
-        return replace(mark, verdict="wrong", mistake=slip.name, explanation=(*hints.hint(slip), *example, *answer))
+        return replace(
+            mark,
+            verdict="wrong",
+            mistake=slip.name,
+            explanation=(*hints.position(link.value, outcome.entry), *hints.hint(slip), *example, *answer),
+        )
 
     def _origin(self, link: Link, setting: Setting) -> int | None:
         if self.place.fault and self._restates_the_side_before(link, setting):

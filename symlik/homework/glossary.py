@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import sympy as sp
 
-from symlik.algebra.forms import parts, size, substitute, symbols_in
+from symlik.algebra.forms import mentions, parts, size, substitute, swap, symbols_in
 from symlik.algebra.law import Law
 from symlik.errors import NotationError
 from symlik.homework.evidence.calculator import Constant
@@ -15,7 +15,7 @@ from symlik.homework.text.claim import Claim
 from symlik.notation.reader import is_spelled_from, values
 from symlik.notation.reading.functions import reduced
 from symlik.notation.reading.scanner import scan
-from symlik.notation.symbols import Average, Estimate, Observed, Partial, Quantity
+from symlik.notation.symbols import Average, Estimate, Observed, Partial, Quantity, n
 
 INTRODUCING = r"let|where|with|write|writing|put|putting|define|defining|denote|denoting|here|say"
 Aliases = tuple[tuple[str, str], ...]
@@ -82,7 +82,7 @@ class Glossary:
 
         Without data a short decimal such as 0.5 is exact; with them, `every` decimal may be rounded.
         """
-        found = []
+        found: list[sp.Basic] = []
         numbers = list(_NUMBER.finditer(text)) or list(
             re.finditer(r"(?<=^)\s*[0-9]{2,9}(?=\s*$)", text if every else "")
         )
@@ -174,8 +174,7 @@ def _defined(value: sp.Basic, meanings: dict[sp.Basic, sp.Basic]) -> sp.Basic:
     if value.is_Matrix:
         return value.applyfunc(lambda entry: _defined(entry, meanings))
     used = {symbol: meanings[symbol] for symbol in symbols_in(value) if symbol in meanings}
-    if any(not isinstance(meaning, sp.Expr) for meaning in used.values()) and not (
-        value.is_Symbol or parts(value, Quantity)
-    ):
+    lists = [symbol for symbol, meaning in used.items() if not isinstance(meaning, sp.Expr)]
+    if lists and not value.is_Symbol and mentions(swap(value, dict.fromkeys(parts(value, Quantity), n)), lists):
         raise NotationError("A list stands where a single value is needed.", "Name one of its entries.", "unreadable")
     return substitute(value, used) if used else value

@@ -36,7 +36,7 @@ def chosen_steps(text: str) -> tuple[str, ...]:
 
 
 def gradebook(reports: Mapping[str, Report], steps: tuple[str, ...] = ()) -> str:
-    """CSV. Without `steps`, it has those that anyone in the class attempted; a step carried through earns its credit."""
+    """CSV, by default with the steps that anyone in the class attempted. A step carried through earns its credit."""
     grades = {name: _grades(report) for name, report in reports.items()}
     attempted = {column for row in grades.values() for column in row}
     parameters = next((report.names.parameters for report in reports.values()), ())

@@ -61,6 +61,17 @@ def _in_decimals(value: sp.Basic) -> sp.Basic:
     )
 
 
+def follows_from(line: int) -> str:
+    return f"This follows from the slip in line {line}."
+
+
+def position(value: sp.Basic, entry: int | None) -> Words:
+    if entry is None:
+        return ()
+    row, column = divmod(entry, value.cols if value.is_Matrix else 1)
+    return (f"Row {row + 1}, column {column + 1}. " if value.is_Matrix and value.cols > 1 else f"Entry {entry + 1}. ",)
+
+
 def hint(slip: Slip) -> Words:
     term = ("Look at ", slip.term, ". ") if slip.term is not None and printable(slip.term) else ()
     return (_SLIPS.get(slip.name or "", "This is not right.") + " ", *term)

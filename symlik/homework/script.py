@@ -1,6 +1,7 @@
 """One pass down a script: reading each claim in its context, and sending it to the rule that fits."""
 
 import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -60,11 +61,18 @@ class Script:
 
     def marks(self) -> list[Mark]:
         self._survey()
-        found: list[Mark] = []
-        for place, claim in enumerate(self.claims):
-            marks = within(SECONDS_PER_CLAIM, self._marks_of, claim, self.definitions.get(place))
-            found += [_undecided(claim.line, "It takes too long to check.")] if marks is None else marks
-        return [replace(mark, names=self.law.names.declared) for mark in found]
+        done: list[list[Mark]] = []
+        while len(done) < len(self.claims):
+            if not within(SECONDS_PER_CLAIM, self._mark_for_a_second, done) and len(done) < len(self.claims):
+                done.append([_undecided(self.claims[len(done)].line, "It takes too long to check.")])
+        return [replace(mark, names=self.law.names.declared) for marks in done for mark in marks]
+
+    def _mark_for_a_second(self, done: list[list[Mark]]) -> bool:
+        """Setting the work limit costs as much as a claim does, so several share one."""
+        end = time.monotonic() + 1
+        while len(done) < len(self.claims) and time.monotonic() < end:
+            done.append(self._marks_of(self.claims[len(done)], self.definitions.get(len(done))))
+        return True
 
     def _marks_of(self, claim: Claim, definition: Definition | None) -> list[Mark]:
         marks: list[Mark] = []
@@ -204,7 +212,7 @@ class Script:
                 claim, definition, [(self.claims[k], d) for k, d in self.definitions.items()]
             )
             statistic = [value, *(self.glossary.meanings.get(sp.Symbol(name), value) for name in together)]
-            yield sufficient.marked(claim, statistic, self.glossary, self.chains.reveal)
+            yield sufficient.marked(claim, statistic, self.glossary, self.chains)
         elif not (used or shorthand or claim.follows(INTRODUCING + "|and")):
             yield self._unnamed(Side("", claim.line, definition.body))
         self.chains.start((value,))

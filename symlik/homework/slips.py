@@ -220,7 +220,7 @@ def _true_terms(right: sp.Expr, law: Law) -> list[sp.Expr]:
     whole = substitute(
         right, {total: sum_over_sample(unobserved(total.term, law), law) for total in parts(right, Total)}
     )
-    return [term for term in sp.Add.make_args(sp.expand_mul(whole, deep=False))][:8]
+    return list(sp.Add.make_args(sp.expand_mul(whole, deep=False))[:8])
 
 
 def _unexplained(comparison: Comparison, step: str, law: Law, is_right: Callable[[sp.Expr], bool]) -> Slip:

@@ -10,6 +10,7 @@ from symlik.algebra.evaluate import UnevaluableError
 from symlik.algebra.forms import mentions
 from symlik.errors import NotationError
 from symlik.homework import hints
+from symlik.homework.chains import Chains
 from symlik.homework.evidence.calculator import Undecidable
 from symlik.homework.evidence.scenes import Bench, bench_of
 from symlik.homework.glossary import INTRODUCING, Definition, Glossary
@@ -45,7 +46,7 @@ def companions(claim: Claim, definition: Definition, others: Sequence[tuple[Clai
     return [other.name for _, other in beside if plural or "T_" == other.name[:2] == definition.name[:2]]
 
 
-def marked(claim: Claim, written: Sequence[sp.Basic], glossary: Glossary, reveal: bool) -> Mark:
+def marked(claim: Claim, written: Sequence[sp.Basic], glossary: Glossary, chains: Chains) -> Mark:
     law = glossary.law
     mark = Mark(claim.line, "sufficient", "correct", echo=hints.echo(Link(Quantity("T"), "=", written[0])))
     try:
@@ -59,7 +60,10 @@ def marked(claim: Claim, written: Sequence[sp.Basic], glossary: Glossary, reveal
         return mark
     least = minimal(bench_of(law))
     shown = sp.Tuple(*least) if len(least) > 1 else least[0]
-    answer = (" A minimal sufficient statistic is ", shown, ".") if reveal and hints.printable(shown) else ()
+    answer = (" A minimal sufficient statistic is ", shown, ".") if chains.reveal and hints.printable(shown) else ()
+    loses = not parameters_in(sp.Tuple(*statistic), law) and confusion(statistic, least, bench_of(law))
+    if loses and (origin := chains.trail.source_of_statistic(statistic)):
+        return replace(mark, verdict="carried", explanation=(hints.follows_from(origin), *answer))
     return replace(mark, verdict="wrong", mistake=slip, explanation=(*fault, *answer))
 
 

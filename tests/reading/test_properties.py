@@ -1,5 +1,6 @@
 """Any text gives a result or a SymlikError, and what the printer writes is read back."""
 
+import re
 from contextlib import suppress
 
 import pytest
@@ -18,7 +19,11 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=2
 x, theta, beta, rate = sp.symbols("x theta beta rate")
 row = Observed.of(x)
 NAMES = Names("x", ("theta", "beta"), ("rate",))
-PIECES = [r"x", r"x_i", r"xbar", r"theta", r"θ", r"θ̂", r"n", r"0", r"1", r"2", r"0.5", r"99", r"+", r"-", r"*", r"/", r"^", r"**", r"!", r"(", r")", r"[", r"]", r"{", r"}", r"|", r",", r";", r"=", r"<", r"≈", r"±", r"∼", r"'", r"_", r"...", r"\frac", r"\sum", r"Σ", r"∏", r"log", r"exp", r"sqrt", r"max", r"\hat", r"\bar", r"d", r"∂", r"l", r"L", r"I", r"E", r"Var", r"T", r"N", r"\\", r"&", r"$", r"\text{", r"\begin{cases}", r"\end{cases}", r"²", r"ᵢ", r"let", r"so", r"is", r"sufficient"]
+PIECES = re.findall(
+    r"\S+",
+    r"""x x_i xbar theta θ θ̂ n 0 1 2 0.5 99 + - * / ^ ** ! ( ) [ ] { } | , ; = < ≈ ± ∼ ' _ ... \frac \sum Σ ∏ log exp
+    sqrt max \hat \bar d ∂ l L I E Var T N \\ & $ \text{ \begin{cases} \end{cases} ² ᵢ let so is sufficient""",
+)
 texts = st.text(max_size=40) | st.lists(st.sampled_from([*PIECES, " ", "\n"]), max_size=14).map("".join)
 
 

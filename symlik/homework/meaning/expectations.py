@@ -39,7 +39,7 @@ def mean(expr: sp.Expr, law: Law, stated: Stated | None = None) -> sp.Expr:
     if len(random) == 1 and random[0].is_Pow and random[0].exp == 2:
         random = [random[0].base] * 2
     if len(random) == 2:
-        return fixed * (covariance(*random, law) + mean(random[0], law) * mean(random[1], law))
+        return fixed * (covariance(random[0], random[1], law) + mean(random[0], law) * mean(random[1], law))
     constant, term = as_total(expr, law)
     return constant + Total(row_mean(term, law, stated))
 

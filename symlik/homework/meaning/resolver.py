@@ -1,5 +1,6 @@
 """Replacing every named quantity in a formula by what it stands for, so that the formula has a value."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 
@@ -62,7 +63,7 @@ class Resolver:
         value = self(expr)
         if value.is_Matrix:
             raise Undecidable("It is not clear which parameter this is about.")
-        return value
+        return entries_of(value)[0]
 
     def _term(self, term: Term) -> sp.Basic:
         coordinates = term.coordinates or tuple(self.law.parameters)
@@ -174,20 +175,19 @@ class Resolver:
         return sp.ImmutableMatrix([[self._covariance(first, second) for second in values] for first in values])
 
     def _covariance(self, first: sp.Expr, second: sp.Expr) -> sp.Expr:
-        try:
-            if has_data(first, self.law) and has_data(second, self.law):
+        """Exact for sums and extremes, and otherwise that of the estimates in large samples."""
+        sides = [first, second]
+        if has_data(first, self.law) and has_data(second, self.law):
+            with suppress(expectations.NotLinear):
                 return expectations.covariance(first, second, self.law)
-            return self._asymptotic(first, second)
-        except expectations.NotLinear:
-            return self._covariance_of_statistic(first, second)
+            sides = [exact.as_estimate(side, self.law) for side in sides]
+            if None in sides:
+                return exact.covariance(first, second, self.law)
+        try:
+            return self._asymptotic(*sides)
         except Inapplicable:
-            return exact.covariance(
-                self._as_statistic(self._hatted(first)), self._as_statistic(self._hatted(second)), self.law
-            )
-
-    def _covariance_of_statistic(self, first: sp.Expr, second: sp.Expr) -> sp.Expr:
-        estimators = [exact.as_estimate(side, self.law) for side in (first, second)]
-        return exact.covariance(first, second, self.law) if None in estimators else self._covariance(*estimators)
+            first, second = (self._as_statistic(self._hatted(side)) for side in sides)
+            return exact.covariance(first, second, self.law)
 
     def _hatted(self, expr: sp.Expr) -> sp.Expr:
         """Var(θ) is carelessness for Var(θ̂), but the θ of Var(θ̂ − θ) is the true value."""

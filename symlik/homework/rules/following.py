@@ -1,6 +1,8 @@
 """Follow-through: whether a false line is what the student's own earlier slip leads to."""
 
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice, product
 
@@ -8,17 +10,18 @@ import sympy as sp
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.evaluate import UnevaluableError
-from symlik.algebra.forms import parts
+from symlik.algebra.forms import parts, substitute
 from symlik.homework.evidence.calculator import Calculator, Unavailable, Undecidable
 from symlik.homework.evidence.roots import secant
 from symlik.homework.evidence.scenes import Scene, Values, bench_of
 from symlik.homework.meaning.beliefs import Beliefs, Key
-from symlik.homework.meaning.resolver import Resolver
+from symlik.homework.meaning.resolver import NAMED, Resolver
 from symlik.homework.meaning.terms import Stage, Style, has_data, parameters_in, spans_sample, unhatted
 from symlik.homework.rules.judging import judged
 from symlik.homework.rules.links import Link, Setting
+from symlik.homework.rules.sufficiency import Statistic, confusion
 from symlik.homework.steps import SOLUTIONS, SPREADS, subject_of
-from symlik.notation.symbols import Estimate, Expectation, Quantity
+from symlik.notation.symbols import Estimate, Expectation, Indicator, Largest, Quantity, Smallest
 
 _REMEMBERED = 6
 _RESIDUAL, _ROUNDED_RESIDUAL = 1e-7, 5e-3
@@ -37,10 +40,30 @@ class Trail:
         solving = subject_of(link.head, self.truth.law, setting.style).step in SOLUTIONS
         for line, beliefs in self._beliefs():
             try:
-                if (solving and _solves(link, setting, beliefs)) or judged(link, setting, beliefs).holds:
+                if (solving and (_solves(link, setting, beliefs) or _peaks(link, setting, beliefs))) or judged(
+                    link, setting, beliefs
+                ).holds:
                     return line
             except (Undecidable, UnevaluableError):
                 continue
+        return None
+
+    def source_of_statistic(self, statistic: Statistic) -> int | None:
+        """The line whose false likelihood has this for a sufficient statistic."""
+        law = self.truth.law
+        for line, beliefs in self._beliefs():
+            height = beliefs.formula(Stage.LOG, False)
+            scores = [beliefs.formula(Stage.FIRST, False, key) for key in law.parameters]
+            points = [{key: sp.Float(point[key]) for key in law.parameters} for point in law.region.points(2)]
+            ends = parts(sp.Tuple(*parts(height, Indicator)), (Largest, Smallest))
+            needed = (*(substitute(score, point) for score in scores for point in points if not ends), *ends)
+            with suppress(Undecidable, UnevaluableError):
+                if (
+                    height != self.truth.formula(Stage.LOG, False)
+                    and has_data(sp.Tuple(*needed), law)
+                    and confusion(statistic, needed, bench_of(law)) is None
+                ):
+                    return line
         return None
 
     def record(self, line: int, link: Link, style: Style) -> None:
@@ -89,7 +112,7 @@ def _claimed(link: Link, resolve: Resolver) -> Iterator[tuple[Key, sp.Expr]]:
             yield from _solution(left, right, resolve)
     elif subject.step in SPREADS and isinstance(link.head, Quantity) and len(entries) == 1:
         about = unhatted(link.head.arguments[0] if link.head.arguments else next(iter(law.parameters)), law)
-        if len(present := parameters_in(about, law)) == 1 and isinstance(about, sp.Expr):
+        if len(present := parameters_in(about, law)) == 1 and isinstance(about, sp.Expr) and not parts(about, NAMED):
             variance = entries[0] ** (2 if link.head.name == "SE" else 1) / derivative(about, present[0]) ** 2
             yield (Stage.VARIANCE, False, (present[0],) * 2), variance
     elif isinstance(link.head, Expectation) and not parts(link.head, Quantity):
@@ -114,17 +137,35 @@ def _solves(link: Link, setting: Setting, beliefs: Beliefs) -> bool:
     """Whether the root of the student's equation is a root of their own score, or of an equation before."""
     law, resolve = beliefs.law, Resolver(beliefs, setting.style)
     difference = resolve.scalar(link.head) - resolve.scalar(link.value)
-    equation = unhatted(difference, law).as_numer_denom()[0]
+    plain = unhatted(difference, law)
+    # The numerator has no pole to stop the search, but may have roots that the equation has not.
+    equations = dict.fromkeys([plain.as_numer_denom()[0], plain])
     drawn = list(islice((scene for scene in bench_of(law).scenes() if scene.interior), 6))
     targets = parameters_in(link.head, law) or parameters_in(difference, law)
     slack = _ROUNDED_RESIDUAL if link.nudged else _RESIDUAL
-    for scenes, target in product([drawn, *([[setting.data]] if setting.data else [])], targets):
+    for scenes, target, equation in product([drawn, *([[setting.data]] if setting.data else [])], targets, equations):
         roots = [(scene, point) for scene in scenes if (point := _root(equation, target, scene, beliefs))]
         for condition in (*beliefs.all_stated("equation").values(), beliefs.formula(Stage.FIRST, False, target)):
             found = [_pins(condition, target, *root, slack) for root in roots]
             if found.count(True) >= min(2, len(scenes)) and False not in found:
                 return True
     return False
+
+
+def _peaks(link: Link, setting: Setting, beliefs: Beliefs) -> bool:
+    """Whether the student's estimate is the edge at which their own likelihood is highest."""
+    law, height = beliefs.law, beliefs.formula(Stage.LOG, False)
+    if not isinstance(link.head, Estimate) or not height.has(Indicator, sp.Piecewise) or law.table:
+        return False
+    estimate = Resolver(beliefs, setting.style).scalar(link.value)
+    for scene in islice(bench_of(law).scenes(), 3):
+        at = Calculator(scene, {}).first(estimate)
+        below, *near, above = (
+            Calculator(scene, {link.head.base: at + step}).first(height) for step in (-1e-3, -1e-9, 1e-9, 1e-3)
+        )
+        if not (min(below, above) == -math.inf and max(near) > max(below, above)):
+            return False
+    return True
 
 
 def _pins(condition: sp.Expr, target: sp.Symbol, scene: Scene, point: Values, slack: float) -> bool | None:
@@ -145,7 +186,19 @@ def _root(equation: sp.Expr, target: sp.Symbol, scene: Scene, beliefs: Beliefs) 
             for key, value in beliefs.all_stated("estimate").items()
             if key != target
         }
-        root = secant(lambda value: Calculator(scene, point | {target: value}).first(equation), point[target])
+        for key in beliefs.law.parameters:
+            score = beliefs.formula(Stage.FIRST, False, key)
+            if (
+                key != target
+                and key not in beliefs.all_stated("estimate")
+                and score != beliefs.truth.formula(Stage.FIRST, False, key)
+            ):
+                point[key] = _zero(score.as_numer_denom()[0], key, scene, point) or point[key]
+        root = _zero(equation, target, scene, point)
     except Unavailable:
         return None
     return None if root is None else point | {target: root}
+
+
+def _zero(expr: sp.Expr, unknown: sp.Symbol, scene: Scene, point: Values) -> float | None:
+    return secant(lambda value: Calculator(scene, point | {unknown: value}).first(expr), point[unknown])

@@ -14,8 +14,7 @@ from symlik.homework.evidence.calculator import Calculator, Unavailable
 from symlik.homework.evidence.comparison import ENOUGH_SCENES, Comparison, Witness
 from symlik.homework.evidence.scenes import Bench, Scene
 from symlik.homework.meaning.resolver import Resolver
-from symlik.homework.meaning.terms import Style, has_data
-from symlik.homework.rules.links import Outcome
+from symlik.homework.meaning.terms import has_data
 from symlik.notation.reading.functions import by_row
 from symlik.notation.symbols import Indicator, Product
 
@@ -54,13 +53,10 @@ def where(conditions: tuple[sp.Basic, ...], scenes: Iterable[Scene]) -> Iterator
             continue
 
 
-def excluded_case(
-    comparison: Comparison, conditions: tuple[sp.Basic, ...], step: str, bench: Bench, style: Style
-) -> Outcome | None:
+def is_excluded_case(comparison: Comparison, conditions: tuple[sp.Basic, ...], step: str, bench: Bench) -> bool:
     """`L = 0 for θ < max xᵢ` is right if no possible sample meets its condition."""
-    if step in _ZEROS and comparison.yours == _ZEROS[step] and conditions:
-        return None if next(where(conditions, islice(bench.scenes(), ENOUGH_SCENES)), None) else Outcome(True, style)
-    return None
+    vanishes = step in _ZEROS and comparison.yours == _ZEROS[step] and bool(conditions)
+    return vanishes and not any(where(conditions, islice(bench.scenes(), ENOUGH_SCENES)))
 
 
 def outside_support(comparison: Comparison, step: str, bench: Bench) -> Witness | None:

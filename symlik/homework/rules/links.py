@@ -48,3 +48,5 @@ class Outcome:
     """Why it is undecided, or how it was understood."""
     comparison: Comparison | None = None
     witness: Witness | None = None
+    entry: int | None = None
+    """Which entry of a list or matrix failed, counted along the rows from 0."""

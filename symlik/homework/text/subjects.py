@@ -8,12 +8,13 @@ from symlik.notation.names import Names
 
 _INFORMATION = r"(?:fisher |expected )*info(?:rmation)?(?: matrix)?"
 _SAMPLE = r"(?:the |a )?(?:(?:whole |full |entire )?sample(?: of size @)?|(?:all )?@ observations)"
+_ONE = rf"(?:(?:in|for|of|from) (?:a )?)?{ONE_OBSERVATION}"
 _SUBJECTS = {
     rf"obs(?:erved)? {_INFORMATION}": "I_{{obs}}({})",
     rf"(?:total|sample) {_INFORMATION}|{_INFORMATION} (?:in|for|of|from) {_SAMPLE}": "I_n({})",
-    rf"(?:per-observation|unit) {_INFORMATION}|{_INFORMATION} (?:(?:in|for|of|from) (?:a )?)?{ONE_OBSERVATION}": "I_1({})",
+    rf"(?:per-observation|unit) {_INFORMATION}|{_INFORMATION} {_ONE}": "I_1({})",
     _INFORMATION: "I({})",
-    r"(?:asymptotic|approximate|large-sample|estimated) var(?:iance)?|variance(?= of)|crlb": r"\operatorname{{Var}}({})",
+    r"(?:asymptotic|approximate|large-sample|estimated) var(?:iance)?|variance(?= of)|crlb": "Var({})",
     r"(?:standard|std) err(?:or)?": "SE({})",
     r"(?:maximum[- ]likelihood|ml) estimat(?:e|or)|mle|estimator": r"\hat{{{}}}",
     r"second[- ]derivative|hessian": r"\ell''({})",

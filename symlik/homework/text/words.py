@@ -26,8 +26,9 @@ _OPERATORS = frozenset(re.findall(r"\w+", "log ln sum prod product max min exp s
 _ALSO_ENGLISH = _OPERATORS | frozenset(
     re.findall(
         r"\w+",
-        """likelihood loglikelihood score information info variance constant count sign average bias matrix normal hessian
-        pdf pmf indicator derivative floor ceiling choose factorial infinity true partial error mle estimate estimator
+        """likelihood loglikelihood score information info variance constant count sign average bias matrix normal
+        hessian pdf pmf indicator derivative floor ceiling choose factorial infinity true
+        partial error mle estimate estimator
         ci observation observations statistic harmonic rational summation density""",
     )
 )
@@ -47,7 +48,8 @@ _REWRITTEN = [
         (r"(?<=[=≈] )([0-9]+),(?=[0-9]+(?![0-9]|, ?[0-9.…\\]))", r"\1."),
         (
             r"\+ ?(?:\\text\{ ?)?\(?(?:a |some )?(?:const(?:ant)?s?|terms?|stuff|things) ?(?:terms? )?"
-            r"(?:not|free|indep|without|that|which|with no|in the data|in x|w\.?r\.?t| ie )[^\n=,;]{0,60}?(?=$|\n|[=,;]|\.\s|\\\\|\$\$|\\\])",
+            r"(?:not|free|indep|without|that|which|with no|in the data|in x|w\.?r\.?t| ie )"
+            r"[^\n=,;]{0,60}?(?=$|\n|[=,;]|\.\s|\\\\|\$\$|\\\])",
             "+ const ",
         ),
         (r"(?<=\+ )constants\b|\bconst\.(?=[ \t]*[-+}])", "const"),

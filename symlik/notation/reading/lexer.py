@@ -220,13 +220,24 @@ class _Lexer:
             elif piece.type == "POWER" and script.lower() in ("mle", "ml", "*", "star"):
                 self._take()
                 name = replace(name, mark="hat")
-            elif piece.type == "POWER" and self._next_is("SUB", after := 1 + len(self._extent(1))):
-                name = _labelled(name, _label(self._take(after)))
+            elif piece.type == "POWER" and self._subscript_comes_last(name):
+                name = _labelled(name, _label(self._take(1 + len(self._extent(1)))))
             elif index := self._bare_index(name):
                 name = replace(name, label=index)
             else:
                 break
         return name
+
+    def _subscript_comes_last(self, name: Written) -> bool:
+        """The subscript of x^2_i belongs to x, but that of p^x_i does not belong to p."""
+        exponent = self._extent(1)
+        named = len(exponent) == 1 and exponent[0].type == "WORD"
+        own = not named or (
+            name.word.lower() in self.names.columns
+            and _label(self._extent(3)) in spelling.INDICES
+            and exponent[0].text not in self.names.columns
+        )
+        return self._next_is("SUB", 1 + len(exponent)) and own
 
     def _takes_mark(self, name: Written) -> bool:
         """The bar of `xbar(1 - xbar)` is x's, but that of `n bar(x)` is not n's."""

@@ -83,7 +83,8 @@ FUNCTIONS = _table(
         r"\w+",
         """sin cos tan cot sec csc sinh cosh tanh coth sech csch acot atan2 floor cbrt log10 log2 log1p expm1 logit
         expit factorial digamma trigamma polygamma erf erfc erfi erfinv besseli besselj besselk bessely LambertW Ei
-        expint polylog lowergamma uppergamma harmonic Heaviside KroneckerDelta Max Min Rational Piecewise Eq Ne And diag count det""",
+        expint polylog lowergamma uppergamma harmonic Heaviside KroneckerDelta
+        Max Min Rational Piecewise Eq Ne And diag count det""",
     )
 }
 """Functions wherever they stand, unless the model declares the name."""
