@@ -9,18 +9,19 @@ import numpy as np
 import sympy as sp
 
 from symlik.algebra.evaluate import evaluate
+from symlik.algebra.law import Law
 from symlik.derivation.chain import Chain, Link, Step
 from symlik.derivation.recipe import Working
 from symlik.errors import SymlikError
 from symlik.notation import symbols as nodes
-from symlik.notation.domain import Domain
+from symlik.notation.domain import POSITIVE, UNIT, Domain
 from symlik.notation.symbols import Estimate, Numeral, Quantity
 from symlik.numeric.data import Summary
 from symlik.numeric.result import Fit
 from symlik.worked.rounding import rounded, to_match
 from symlik.worked.substitution import Numbers, units
 
-_MOST_VALUES_SHOWN = 30
+_MOST_VALUES_SHOWN, _MOST_DIGITS_SHOWN = 30, 200
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Comparison:
     likelihood: tuple[Numeral, Numeral]
     method: str
     leaves: Domain | None = None
-    """The parameter's range, if the Wald interval leaves it."""
+    """The quantity's range, if the Wald interval leaves it."""
 
 
 def shown_estimate(fit: Fit, symbol: sp.Symbol) -> Numeral:
@@ -129,7 +130,8 @@ def _values(fit: Fit) -> tuple[Numeral, ...]:
     sample = fit.sample
     if isinstance(sample, Summary) or len(sample.columns) > 1 or sample.length > _MOST_VALUES_SHOWN:
         return ()
-    return tuple(rounded(float(value), 12) for value in np.asarray(sample.x))
+    values = tuple(rounded(float(value), 15) for value in np.asarray(sample.x))
+    return values if sum(len(value.digits) for value in values) <= _MOST_DIGITS_SHOWN else ()
 
 
 def _statistics(
@@ -211,11 +213,19 @@ def comparison(fit: Fit, name: sp.Basic, function: sp.Expr, level: float) -> Com
     def ends(interval: tuple[float, float]) -> tuple[Numeral, Numeral]:
         return to_match(interval[0], spread), to_match(interval[1], spread)
 
-    domain = fit.law.parameters.get(function)
-    estimate = shown_estimate(fit, function) if domain else rounded(fit.value(function))
+    domain = _range_of(function, fit.law)
+    estimate = shown_estimate(fit, function) if function in fit.law.parameters else rounded(fit.value(function))
     leaves = domain if domain and wald and _leaves(domain, wald, Numbers(fit)) else None
     shown_error = rounded(error) if error else None
     return Comparison(name, estimate, shown_error, wald and ends(wald), ends(likelihood), likelihood.method, leaves)
+
+
+def _range_of(function: sp.Expr, law: Law) -> Domain | None:
+    if function in law.parameters:
+        return law.parameters[function]
+    if law.region.sign(function) != 1:
+        return None
+    return UNIT if law.region.sign(1 - function) == 1 else POSITIVE
 
 
 def limits(domain: Domain, numbers: Numbers) -> tuple[float, float]:

@@ -13,6 +13,9 @@ Shape = Literal["line", "dashed", "guide", "points", "bars", "band"]
 """A guide is a thin line of reference; a band shades the whole height between its two xs."""
 
 COLOURS = ("1F4E79", "C55A11", "2E7D32", "7B1FA2", "A61C3C", "00838F")
+_MOST_STEPS = 6
+_ROOM_FOR_LABELS = (64, 38, 20)
+"""In digits, across one panel of one, two or three."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,8 @@ class Axis:
     low: float
     high: float
     whole_numbers: bool = False
-    most_steps: int = 6
+    stride: int = 1
+    """Only every so many ticks are kept."""
 
     @classmethod
     def around(cls, values: Iterable[float], margin: float = 0.05, whole_numbers: bool = False) -> "Axis":
@@ -35,14 +39,14 @@ class Axis:
 
     @property
     def step(self) -> float:
-        rough = max((self.high - self.low) / self.most_steps, float(self.whole_numbers))
+        rough = max((self.high - self.low) / _MOST_STEPS, float(self.whole_numbers))
         unit = 10.0 ** math.floor(math.log10(rough))
         return next(unit * multiple for multiple in (1, 2, 5, 10) if unit * multiple >= rough)
 
     @property
     def ticks(self) -> list[float]:
         first, last = math.ceil(self.low / self.step - 1e-9), math.floor(self.high / self.step + 1e-9)
-        return [count * self.step for count in range(first, last + 1)]
+        return [count * self.step for count in range(first, last + 1, self.stride)]
 
     @property
     def labels(self) -> list[str]:
@@ -52,6 +56,12 @@ class Axis:
         if 1e-3 <= largest < 1e7 or largest / self.step > 1e3:
             return [f"{tick + 0.0:.{max(places, 0)}f}" for tick in self.ticks]
         return [re.sub(r"\.?0*e", "e", f"{tick:.3e}") if tick else "0" for tick in self.ticks]
+
+    def thinned(self, room: int) -> "Axis":
+        """With labels that do not run into one another, but still two of them."""
+        longest = max((len(label) + 1 + 2 * ("e" in label) for label in self.labels), default=0)
+        steps = (self.high - self.low) / self.step
+        return replace(self, stride=max(1, min(math.ceil(longest * steps / room), len(self.ticks) - 1)))
 
     def share(self, value: float) -> float:
         """How far along the axis a value lies, kept within reach of TeX's arithmetic."""
@@ -137,7 +147,7 @@ class Figure(Generic[Label]):
                 tuple(map(mark, old.marks)),
                 word(old.x_label),
                 word(old.y_label),
-                replace(old.x, most_steps=5) if self.columns == 3 else old.x,
+                old.x.thinned(_ROOM_FOR_LABELS[self.columns - 1]),
                 old.y,
             )
 

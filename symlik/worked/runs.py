@@ -47,9 +47,12 @@ def runs_test(values: Any) -> Runs | None:
 
 
 def _balanced_cut(values: Any, levels: Any) -> float:
-    """The median, or the value next below it if ties would leave the two sides less even."""
+    """A short number that parts the data as evenly as ties allow."""
     at_most = np.searchsorted(np.sort(values), levels[:-1], side="right")
-    return float(levels[np.argmin(np.abs(at_most - len(values) / 2))])
+    place = np.argmin(np.abs(at_most - len(values) / 2))
+    low, high = map(float, levels[place : place + 2])
+    short = (float(f"{value:.{digits}g}") for digits in range(1, 18) for value in (low, (low + high) / 2))
+    return next(value for value in short if low <= value < high)
 
 
 def _exact_p_value(runs: int, ones: int, zeros: int) -> float:

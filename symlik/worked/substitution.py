@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -95,10 +96,12 @@ class Numbers:
         ):
             mean = self.worked(left, nodes.Total(nodes.Observed.of(formula.base)) / nodes.n, value, shown)
             return Chain(left, (Link(formula), *mean.links[-2:]))
-        filled = None if isinstance(formula, _UNITS) or formula.is_Number else self._filled(formula, value)
+        filled = (
+            None if isinstance(formula, _UNITS) or formula.is_Number else self._filled(formula, value, result.value)
+        )
         return Chain(left, (Link(formula), *([Link(filled)] if filled else []), result))
 
-    def _filled(self, formula: sp.Expr, value: float) -> nodes.Filled | None:
+    def _filled(self, formula: sp.Expr, value: float, shown: nodes.Numeral) -> nodes.Filled | None:
         """With as many digits as a reader needs to arrive at the result."""
         found = {part: self.value(part) for part in units(formula)}
         values = {part: number for part, number in found.items() if number is not None}
@@ -107,6 +110,6 @@ class Numbers:
         for digits in range(DIGITS, 16):
             numerals = {part: rounded(number, digits) for part, number in values.items()}
             again = evaluate(formula, {part: float(numeral.digits) for part, numeral in numerals.items()})
-            if math.isclose(again, value, rel_tol=1e-5):
+            if abs(again - value) <= min(1e-5 * abs(value), 2 * 10.0 ** int(Decimal(shown.digits).as_tuple().exponent)):
                 break
         return nodes.Filled(formula, sp.Tuple(*numerals.items()))

@@ -10,7 +10,7 @@ from symlik.model.catalogue import families
 from symlik.numeric.distribution import Distribution
 
 FAMILIES = sorted(families())
-SHARES = 4
+WITH_FIGURES = FAMILIES[::2]
 
 
 def drawn_from(model):
@@ -28,15 +28,15 @@ def drawn_from(model):
 
 
 @pytest.mark.parametrize("name", FAMILIES)
-def test_pdf_and_tex_stay_on_the_page(name, tmp_path, pdflatex, pdf_text, in_margins, raw_spellings):
+def test_pdf_and_tex_stay_on_the_page(name, tmp_path, pdflatex, in_margins, raw_spellings):
     model = families()[name]
     options = {
         "data": drawn_from(model),
         "sections": "bias, cramer-rao, moments",
-        "figures": FAMILIES.index(name) % SHARES == 0,
+        "figures": name in WITH_FIGURES,
     }
     pdf = symlik.handout(model, tmp_path / "typst.pdf", **options)
     tex = symlik.handout(model, tmp_path / "latex.tex", **options)
     assert pdflatex(tex) == []
     assert in_margins(pdf) == []
-    assert raw_spellings(pdf_text(pdf) + tex.read_text()) == []
+    assert raw_spellings(tex.read_text() + symlik.handout(model, tmp_path / "plain.txt", **options).read_text()) == []

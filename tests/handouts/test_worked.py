@@ -41,7 +41,7 @@ def test_a_wald_interval_outside_the_range_is_pointed_out(text, successes, leave
 
 def test_a_substitution_keeps_the_digits_that_its_result_needs(text):
     shown = text("uniform", data=[1e6 + 0.25, 1e6 + 0.5]) + text("normal", data=[1e9 + 1, 1e9 + 2, 1e9 + 6.5])
-    assert "1000000003.17" in shown
+    assert "3000000009.5/3 = 1000000003.17" in shown
     assert "1000000.5" in shown
 
 
@@ -95,6 +95,12 @@ def test_a_simulation_is_seeded_and_approaches_the_prediction(text):
 def test_a_section_that_does_not_apply_is_mentioned_only_if_named(text):
     assert "Left out" in text("exponential", censored=True, sections="simulation")
     assert "Left out" not in text("exponential", censored=True, sections="all")
+
+
+def test_intervals_with_many_digits_stay_on_the_page(tmp_path, in_margins, pdflatex):
+    data = [1e9 + offset for offset in (0.11, -0.52, 0.93, 0.24, -1.35)]
+    assert in_margins(symlik.handout("normal", tmp_path / "a.pdf", data=data)) == []
+    assert pdflatex(symlik.handout("normal", tmp_path / "b.tex", data=data)) == []
 
 
 def test_plot_gives_the_likelihood_and_the_fit():

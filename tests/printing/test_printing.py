@@ -149,7 +149,15 @@ LONG = sum((k + 2) * theta**k * sp.log(x + k) for k in range(12))
 
 
 @pytest.mark.parametrize(
-    "expr", [LONG, LONG / (1 + LONG), sp.sqrt(LONG), sp.exp(LONG), sp.ImmutableMatrix([[LONG, 1], [1, 0]])]
+    "expr",
+    [
+        LONG,
+        sp.Rational(7**150, 11**120),
+        LONG / (1 + LONG),
+        sp.sqrt(LONG),
+        sp.exp(LONG),
+        sp.ImmutableMatrix([[LONG, 1], [1, 0]]),
+    ],
 )
 def test_long_formulas_break_within_the_room_and_lose_nothing(expr):
     lines = broken(Layout()(expr), 30, width)

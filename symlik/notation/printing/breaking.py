@@ -32,6 +32,7 @@ from symlik.notation.printing.glyphs import RELATIONS
 
 Measure = Callable[[Box], float]
 
+_DIGITS = 10
 _SLACK = 0.85
 """A piece leaves this share of the line free for the signs and brackets that cling to it."""
 _BETWEEN_FACTORS, _SHORT_LINE = 0.5, 4.0
@@ -48,7 +49,7 @@ class _Piece:
 
 
 def broken(box: Box, room: float, measure: Measure, signed: bool = True) -> list[Box]:
-    """The lines of a formula, each at most `room` wide unless a single name or number is wider.
+    """The lines of a formula, each at most `room` wide unless a single name is wider.
 
     `signed` puts × before a line that starts with a further factor.
     """
@@ -108,6 +109,10 @@ def _opened(box: Box, depth: int, room: float, measure: Measure) -> list[_Piece]
         case Fenced(body, left, right):
             opening, closing = Fence(left, True, is_tall(body)), Fence(right, False, is_tall(body))
             return [_Piece(opening, None), *_pieces(body, depth, room, measure), _Piece(closing, None)]
+        case Sign(digits):
+            return [
+                _Piece(Sign(digits[start : start + _DIGITS]), depth + 1) for start in range(0, len(digits), _DIGITS)
+            ]
         case Root(body):
             return _opened(
                 Script(Fenced(body, "[", "]"), None, row(Sign("1"), Sign("/"), Sign("2"))), depth, room, measure
