@@ -81,8 +81,9 @@ class Study:
     def labelled(self) -> dict[Any, Any]:
         """The data sets to compare, by the user's label or by number."""
         if isinstance(self.compare, Mapping):
-            return dict(self.compare)
-        return dict(enumerate([self.compare] if isinstance(self.compare, str | os.PathLike) else self.compare, 2))
+            return {str(label): data for label, data in self.compare.items()}
+        first = 1 if self.data is None and self.summary is None else 2
+        return dict(enumerate([self.compare] if isinstance(self.compare, str | os.PathLike) else self.compare, first))
 
     @property
     def files(self) -> list[Path]:
@@ -90,9 +91,8 @@ class Study:
 
     def fits(self, model: Model) -> "dict[Any, Fit]":
         """By label, the worked one first."""
-        sources = {} if self.data is None and self.summary is None else {1: (self.data, self.summary)}
-        sources |= {label: (None, data) if _is_summary(data) else (data, None) for label, data in self.labelled.items()}
-        if not sources:
+        own = self.data is not None or self.summary is not None
+        if not own and not self.labelled:
             if self.column or self.weights is not None or not isinstance(self.censored, bool | None):
                 raise DataError("Columns are named, but there are no data.", "Give the data too.", "no_data")
             return {}
@@ -107,11 +107,12 @@ class Study:
             "weights": self.weights,
             "censored": self.censored if self.is_censored else None,
         }
-        found = {
-            label: fit(model, data, summary=summary, **({} if data is None and label != 1 else options))
-            for label, (data, summary) in sources.items()
-        }
-        return {data_set_label(key, one) if isinstance(key, int) else str(key): one for key, one in found.items()}
+        # Names of columns hold for every data set, but arrays only for their own.
+        named: dict[str, Any] = {key: value for key, value in options.items() if isinstance(value, str)}
+        found: dict[Any, Fit] = {1: fit(model, self.data, summary=self.summary, **options)} if own else {}
+        for label, data in self.labelled.items():
+            found[label] = fit(model, summary=data) if _is_summary(data) else fit(model, data, **named)
+        return {data_set_label(key, one) if isinstance(key, int) else key: one for key, one in found.items()}
 
 
 def _is_summary(data: Any) -> bool:

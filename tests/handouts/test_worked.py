@@ -116,6 +116,12 @@ def test_plot_gives_the_likelihood_and_the_fit():
     assert fitted == pytest.approx(stats.expon.ppf((np.arange(12) + 0.5) / 12, scale=1 / estimate), rel=1e-3)
 
 
+def test_data_sets_are_compared_under_their_own_labels(text):
+    shown = text("poisson", data=[0, 1, 2], weights=[5, 3, 2], compare={1: [4, 6], "last year": "n=50, xbar=3"})
+    assert "data set 1 (n = 10) θ̂ = 0.7" in shown
+    assert re.search(r" 1 θ̂ = 5 .* last year θ̂ = 3 ", shown)
+
+
 def test_data_sets_share_a_plot():
     small, large = (symlik.fit("bernoulli", summary=f"n={n}, xbar=0.3") for n in (10, 100))
     assert [len(axes.lines) for axes in small.plot(large)[0].axes] == [2, 2]

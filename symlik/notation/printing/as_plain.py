@@ -56,7 +56,7 @@ def _row(parts: tuple[Box, ...]) -> str:
 
 def _parted(left: Box, written: str, right: Box) -> bool:
     """Whether two neighbours would run together without a space."""
-    if isinstance(right, boxes.Gap) or right in map(boxes.Sign, "/!.,;:"):
+    if isinstance(right, boxes.Gap) or (isinstance(right, boxes.Sign) and right.text in "/!.,;:"):
         return False
     if left in (boxes.MINUS, boxes.Sign("/")) or isinstance(left, boxes.Fence):
         return False
