@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symlik.algebra.forms import call, product, symbols_in
+from symlik.algebra.forms import call, power, product, symbols_in
 from symlik.notation.symbols import Held, Indicator, Primed, Total
 
 _STEPS = (Indicator, sp.sign, sp.Heaviside, sp.floor, sp.ceiling)
@@ -37,7 +37,7 @@ def _chain_rule(expr: sp.Expr, symbol: sp.Symbol) -> list[tuple[sp.Expr, ...]]:
     if expr.is_Add or expr.is_Mul:
         return [(derivative(expr, symbol),)]
     if isinstance(expr, sp.log) and isinstance(expr.args[0], sp.Abs):
-        return [(1 / (inner := expr.args[0].args[0]), derivative(inner, symbol))]
+        return [(power(inner := expr.args[0].args[0], -1), derivative(inner, symbol))]
     if isinstance(expr, Held):
         return [(derivative(expr.args[0], symbol),)]
     if isinstance(expr, Total):
@@ -50,7 +50,7 @@ def _chain_rule(expr: sp.Expr, symbol: sp.Symbol) -> list[tuple[sp.Expr, ...]]:
     if expr.is_Pow and not expr.exp.is_Number and not expr.base.is_Add and expr.base != symbol:
         # (x/λ)^k keeps its exponent, so that its derivatives share one sum.
         base, exponent = expr.args
-        through_base = (expr, exponent, derivative(base, symbol), 1 / base)
+        through_base = (expr, exponent, derivative(base, symbol), power(base, -1))
         return [through_base, (expr, call(sp.log, base), derivative(exponent, symbol))]
     return [
         (*_outer(expr, position), derivative(argument, symbol))
@@ -66,9 +66,9 @@ def _outer(expr: sp.Expr, position: int) -> tuple[sp.Expr, ...]:
         case sp.exp():
             return (expr,)
         case sp.Pow():
-            return (expr, call(sp.log, first)) if position else (last, first ** (last - 1))
+            return (expr, call(sp.log, first)) if position else (last, power(first, last - 1))
         case sp.log():
-            return (1 / first,)
+            return (power(first, -1),)
         case sp.Abs():
             return (call(sp.sign, first),)
         case sp.gamma() | sp.factorial() | sp.loggamma():

@@ -4,6 +4,7 @@ import math
 import operator
 import statistics
 from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
 from itertools import repeat
 from typing import Any
 
@@ -32,6 +33,7 @@ _LOGIC: dict[type, Function] = {
     sp.And: lambda *holds: all(holds),
     sp.Or: lambda *holds: any(holds),
 }
+_NOT_FINITE = {sp.oo: math.inf, -sp.oo: -math.inf, sp.nan: math.nan, sp.zoo: math.nan, sp.I: math.nan}
 _FAILURES = (ValueError, ArithmeticError, TypeError, NoConvergence)
 
 
@@ -111,16 +113,20 @@ class Evaluator:
         return _guarded(operator.truediv, number.p, number.q)
 
     def _constant(self, constant: sp.Expr) -> Value:
-        if constant in (sp.nan, sp.zoo, sp.I):
-            return math.nan
-        return self.arithmetic.number(constant.evalf(50) if self.precise and constant.is_finite else float(constant))
+        if constant in _NOT_FINITE:
+            return _NOT_FINITE[constant]
+        return self.arithmetic.number(constant.evalf(50) if self.precise else float(constant))
 
     def _fold(self, function: Function, parts: Sequence[Value]) -> Value:
         # Numbers first, so that lists are passed over as seldom as possible.
-        result, *others = sorted(parts, key=lambda part: type(part) is list)
-        for part in others:
-            result = apply(function, result, part)
-        return result
+        numbers = [part for part in parts if type(part) is not list]
+        if len(numbers) == len(parts):
+            return reduce(function, numbers)
+        lists = [part for part in parts if type(part) is list]
+        result = repeat(reduce(function, numbers)) if numbers else lists.pop()
+        for values in lists:
+            result = map(function, result, values)
+        return list(result)
 
     def _add(self, expr: sp.Add) -> Value:
         return self._fold(operator.add, [self(term) for term in expr.args])
@@ -140,7 +146,7 @@ class Evaluator:
 
     def _pow(self, expr: sp.Pow) -> Value:
         base, exponent = expr.args
-        if self.precise and exponent.is_Integer:
+        if exponent.is_Integer:
             return apply(operator.pow, self(base), exponent.p)
         return self.call("power", self(base), self(exponent))
 
@@ -183,9 +189,7 @@ class Evaluator:
 
     def _primed(self, expr: Primed) -> Value:
         call, order = expr.args
-        context = self.arithmetic.context
-        function = getattr(context, type(call).__name__)
-        return apply(self.arithmetic.real(lambda z: context.diff(function, z, int(order))), self(call.args[0]))
+        return self.call("zeta", self(call.args[0]), 1, int(order))
 
 
 def _divides(factor: sp.Expr) -> bool:

@@ -1,12 +1,14 @@
 """Looking at and rearranging expressions without SymPy's evaluation, which is slow and undoes chosen forms."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import cmp_to_key, lru_cache
 
 import sympy as sp
 
 from symlik.notation.printing import terms
 from symlik.notation.symbols import Count, Held, Node
+
+_CANONICAL_ORDER = cmp_to_key(sp.Basic.compare)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -73,20 +75,47 @@ def shortest(*candidates: sp.Expr | None) -> sp.Expr:
     return min((candidate for candidate in candidates if candidate is not None), key=size)
 
 
+@lru_cache(maxsize=1 << 14)
 def product(*factors: sp.Expr) -> sp.Expr:
-    """Like `Mul`, but 2(x + y) keeps its bracket."""
-    numbers, others = sp.S.One, []
-    for factor in factors:
-        number, rest = factor.as_coeff_Mul()
-        numbers *= number
-        others.append(rest)
-    number, rest = sp.Mul(*others).as_coeff_Mul()
-    numbers *= number
-    if rest.is_Add and numbers not in (0, 1, -1):
-        return sp.Mul(numbers, rest, evaluate=False)
-    return numbers * rest
+    """Like `Mul`, but 2(x + y) keeps its bracket, and no assumptions are consulted."""
+    number, exponents = sp.S.One, dict[sp.Expr, sp.Expr]()
+    for factor in (inner for outer in factors for inner in sp.Mul.make_args(outer)):
+        if factor.is_Rational:
+            number = factor if number is sp.S.One else number * factor
+            continue
+        base, exponent = factor.args if factor.is_Pow else (factor, sp.S.One)
+        exponents[base] = exponents[base] + exponent if base in exponents else exponent
+    powers = [power(base, exponent) for base, exponent in exponents.items() if exponent is not sp.S.Zero]
+    unusual = sum(
+        isinstance(base, sp.exp) or (base.is_Number and 2) or base.is_Mul or base.is_Pow for base in exponents
+    )
+    if unusual > 1 or number is sp.S.Zero or any(part.is_Mul or part.is_Rational for part in powers):
+        scale, rest = sp.Mul(*powers).as_coeff_Mul()
+        number, powers = number * scale, [] if rest == 1 else list(sp.Mul.make_args(rest))
+        if number == 0 or not number.is_Rational:
+            return number * rest
+    if number == -1 and len(powers) == 1 and powers[0].is_Add:
+        return -powers[0]
+    powers.sort(key=_CANONICAL_ORDER)
+    return sp.Mul._from_args(powers if number is sp.S.One else [number, *powers], is_commutative=True)
 
 
+@lru_cache(maxsize=1 << 14)
+def power(base: sp.Expr, exponent: sp.Expr | int) -> sp.Expr:
+    """Like `Pow`, without its many questions about the base."""
+    exponent = sp.Integer(exponent) if isinstance(exponent, int) else exponent
+    if exponent in (0, 1) or not symbols_in(base) or isinstance(base, sp.Abs | sp.sign):
+        return base if exponent == 1 else base**exponent
+    if exponent.is_Integer and base.is_Mul:
+        return product(*(power(factor, exponent) for factor in base.args))
+    if exponent.is_Integer and base.is_Pow:
+        return power(base.base, base.exp * exponent)
+    if exponent.is_Integer and isinstance(base, sp.exp):
+        return call(sp.exp, base.args[0] * exponent)
+    return sp.Pow(base, exponent, evaluate=False)
+
+
+@lru_cache(maxsize=1 << 12)
 def call(function: type, *arguments: sp.Expr) -> sp.Expr:
     """A function applied. SymPy is asked to evaluate it only where that can give something simpler."""
     if function is sp.log and isinstance(arguments[0], sp.exp):
@@ -102,7 +131,7 @@ def rebuilt(expr: sp.Basic, arguments: Iterable[sp.Basic]) -> sp.Basic:
     if expr.is_Relational or isinstance(expr, sp.Max | sp.Min):
         arguments = tuple(arguments)
         return expr.func(*arguments, evaluate=not any(map(symbols_in, arguments)))
-    return product(*arguments) if expr.is_Mul else expr.func(*arguments)
+    return (product if expr.is_Mul else power if expr.is_Pow else expr.func)(*arguments)
 
 
 def substitute(expr: sp.Basic, replacements: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:

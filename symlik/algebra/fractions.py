@@ -12,10 +12,13 @@ from functools import cache, reduce
 import sympy as sp
 from sympy.polys.rings import PolyElement, PolyRing
 
+from symlik.algebra import forms
 from symlik.algebra.forms import call, product, size
 from symlik.notation.symbols import Held
 
 _MOST_TERMS_TO_FACTOR = 30
+_MOST_LETTERS_TO_FACTOR = 8
+_HIGHEST_DEGREE = 16
 _MOST_TERMS = 3000
 
 
@@ -55,18 +58,28 @@ class Factored:
 def _powers_of(expr: sp.Expr) -> list[tuple[tuple[sp.Expr, sp.Expr], Fraction]]:
     """b^(2k + 1/2) as [((b, k), 2), ((b, 1), 1/2)]."""
     base, exponent = _base_and_exponent(expr)
-    terms = (term.as_coeff_Mul(rational=True) for term in sp.Add.make_args(exponent))
-    return [((base, rest), Fraction(number.p, number.q)) for number, rest in terms]
+    powers = []
+    for number, rest in (term.as_coeff_Mul(rational=True) for term in sp.Add.make_args(exponent)):
+        # e^(1.338λ) is a letter of its own, not the 669th power of one.
+        if max(abs(number.p), number.q) > _HIGHEST_DEGREE and (number.q > 1 or rest != 1 or base is sp.E):
+            number, rest = sp.sign(number), abs(number) * rest
+        powers.append(((base, rest), Fraction(number.p, number.q)))
+    return powers
 
 
 def merged(number: sp.Expr, powers: Iterable[tuple[sp.Expr, int]]) -> sp.Expr:
     """The product, with e^a·e^b as e^(a + b) and the like."""
     exponents: dict[sp.Expr, sp.Expr] = {}
-    for factor, power in powers:
-        if power:
+    for factor, times in powers:
+        if times:
             base, exponent = _base_and_exponent(factor)
-            exponents[base] = exponents.get(base, sp.S.Zero) + product(exponent, sp.Integer(power))
-    return product(number, *(call(sp.exp, power) if base is sp.E else base**power for base, power in exponents.items()))
+            exponent = exponent if times == 1 else exponent * times
+            exponents[base] = exponents[base] + exponent if base in exponents else exponent
+    return product(number, *(_raised(base, exponent) for base, exponent in exponents.items()))
+
+
+def _raised(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    return call(sp.exp, exponent) if base is sp.E else forms.power(base, exponent)
 
 
 def _base_and_exponent(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
@@ -91,7 +104,7 @@ class Field:
             unit = Fraction(-1 if downwards else 1, math.lcm(*(exponent.denominator for exponent in seen)))
             self._units[base, rest] = len(self.letters), unit
             exponent = product(sp.Rational(unit.numerator, unit.denominator), rest)
-            self.letters.append(call(sp.exp, exponent) if base is sp.E else base**exponent)
+            self.letters.append(_raised(base, exponent))
         self.ring = _ring(8 * (len(self.letters) // 8 + 1))
         self._irreducible: dict[PolyElement, None] = {}
         self._spellings: dict[PolyElement, tuple[sp.Expr, Fraction]] = {}
@@ -173,7 +186,8 @@ class Field:
         for known in self._irreducible:
             if height % (_at_large_point(known) or 1) == 0 and not polynomial.rem(known):
                 return known
-        return _irreducible_factor(polynomial) if len(polynomial) <= _MOST_TERMS_TO_FACTOR else polynomial
+        is_small = len(polynomial) <= _MOST_TERMS_TO_FACTOR and max(polynomial.degrees()) <= _HIGHEST_DEGREE
+        return _irreducible_factor(polynomial) if is_small else polynomial
 
     def coefficients(self, polynomial: PolyElement, positions: list[int]) -> dict[tuple[int, ...], PolyElement]:
         """The polynomial as one in the letters at these positions."""
@@ -230,6 +244,8 @@ def _irreducible_factor(polynomial: PolyElement) -> PolyElement:
             return polynomial
         if len(degrees) > 1 and _ring(1).from_list(heights[::-1]).is_irreducible:
             return polynomial
+    if len(degrees) > _MOST_LETTERS_TO_FACTOR:
+        return polynomial
     small = PolyRing([polynomial.ring.symbols[position] for position in degrees], sp.ZZ)
     factor = polynomial.set_ring(small).factor_list()[1][0][0].set_ring(polynomial.ring)
     return factor if factor.LC > 0 else -factor

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.forms import call, product, substitute, symbols_in
+from symlik.algebra.forms import call, power, product, substitute, symbols_in
 
 _INVERSES = {
     sp.exp: sp.log,
@@ -41,14 +41,14 @@ def _undone(expr: sp.Expr, value: sp.Expr, inner: sp.Expr, others: list[sp.Expr]
     if expr.is_Add:
         return [value - sp.Add(*others)]
     if expr.is_Mul:
-        return [product(value, 1 / sp.Mul(*others))]
+        return [product(value, power(product(*others), -1))]
     if expr.is_Pow and inner is expr.exp:
         return [call(sp.log, value) / call(sp.log, expr.base)]
     if expr.is_Pow and (value != 0 or expr.exp.is_positive):
-        root = value ** (1 / expr.exp)
+        root = power(value, power(expr.exp, -1))
         if expr.exp.is_Integer and expr.exp.p % 2 and abs(expr.exp.p) > 1:
             return [root, call(sp.sign, value) * call(sp.Abs, value) ** (1 / expr.exp)]
-        return [root, -root] if expr.exp.is_Rational and expr.exp.p % 2 == 0 else [root]
+        return [root, product(sp.S.NegativeOne, root)] if expr.exp.is_Rational and expr.exp.p % 2 == 0 else [root]
     if isinstance(expr, sp.Abs):
         return [value, -value]
     return [call(_INVERSES[type(expr)], value)] if type(expr) in _INVERSES else []

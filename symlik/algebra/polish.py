@@ -33,7 +33,10 @@ def _respellings(expr: sp.Expr, sampling: Sampling) -> Iterator[Replacements]:
     if sampling.group and any(mentions(part, [Observed.of(sampling.group)]) for part in sums):
         yield {part: sampling.total(unobserved(part.term, sampling.law)) for part in sums}
         return
-    if n in symbols_in(expr) and parts(expr, Count) and (counts := _counts(sampling)):
+    if parts(expr, Count) and len(counts := _counts(sampling)) == 2:
+        (low, high), mean = few_values(sampling.law.support), Average.of(sampling.law.variable)
+        yield {counts[0]: n * (high - mean) / (high - low), counts[1]: n * (mean - low) / (high - low)}
+    elif parts(expr, Count) and counts and n in symbols_in(expr):
         yield {n: sp.Add(*counts)}
     if n in symbols_in(expr):
         yield means(expr)
@@ -81,7 +84,7 @@ def _with_n(expr: sp.Add, sampling: Sampling) -> sp.Expr | None:
     slope = (second - first) / (values[1] - values[0])
     line = [first + slope * (value - values[0]) for value in values]
     # The values of a table are often mere labels, and then their sum means nothing.
-    if (len(values) == 2 or not sampling.law.table) and slope and line == [weights.get(count, 0) for count in counts]:
+    if not sampling.law.table and slope and line == [weights.get(count, 0) for count in counts]:
         rest = expr - sp.Add(*map(product, line, counts))
         return rest + (first - slope * values[0]) * n + slope * Total(Observed.of(sampling.law.variable))
     common = Counter(weights.get(count, 0) for count in counts).most_common(3)

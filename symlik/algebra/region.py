@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 
 import sympy as sp
 
-from symlik.algebra.evaluate import Evaluator, UnevaluableError, as_list
+from symlik.algebra.evaluate import Evaluator, UnevaluableError, as_list, evaluate
 from symlik.algebra.forms import symbols_in
 from symlik.errors import ModelError
 from symlik.notation.domain import Domain
@@ -119,7 +119,7 @@ class Region(Signs):
         return Evaluator({symbol: [point[symbol] for point in self.extremes] for symbol in self.domains})
 
     @cached_property
-    def _order(self) -> list[tuple[sp.Symbol, Domain, list[sp.Expr]]]:
+    def _order(self) -> list[tuple[sp.Symbol, Domain, tuple[float, ...], list[sp.Expr]]]:
         """Each name after those in its ends, with the conditions that can be tested once it has a value."""
         needs = {
             symbol: [other for other in self.domains if other in domain.free_symbols and other != symbol]
@@ -134,29 +134,33 @@ class Region(Signs):
         tests: dict[sp.Symbol, list[sp.Expr]] = {symbol: [] for symbol in order}
         for test in (*self.constraints, *(c for domain in self.domains.values() for c in domain.conditions)):
             tests[max(symbols_in(test), key=order.index, default=order[0])].append(test)
-        return [(symbol, self.domains[symbol], tests[symbol]) for symbol in order]
+        return [(symbol, self.domains[symbol], _fixed_ends(self.domains[symbol]), tests[symbol]) for symbol in order]
 
     def _attempt(
         self, rng: random.Random, fixed: Mapping[sp.Basic, float], reach: float, turn: int | None, crowding: int
     ) -> Point | None:
-        value = Evaluator(fixed)
         point = dict(fixed)
-        for position, (symbol, domain, tests) in enumerate(self._order):
+        for position, (symbol, domain, ends, tests) in enumerate(self._order):
             if symbol not in fixed:
                 place = rng.random() if turn is None else ((turn + position * (1 + turn // 3)) % 3 + rng.random()) / 3
-                lower, upper = value(domain.lower), value(domain.upper)
+                lower, upper = ends or map(Evaluator(point), (domain.lower, domain.upper))
                 if domain.values:
-                    chosen = value(rng.choice(domain.values))
+                    chosen = evaluate(rng.choice(domain.values), {})
                 elif domain.integer:
                     chosen = _integer(lower, upper, place, reach)
                 else:
                     chosen = _real(lower, upper, place, reach if rng.random() < 0.7 else 0, crowding, rng)
                 if not (lower <= chosen <= upper if domain.discrete else lower < chosen < upper):
                     return None
-                point[symbol] = value.known[symbol] = chosen
-            if not all(value(test) > 0 for test in tests):
+                point[symbol] = chosen
+            if tests and not all(value > 0 for value in map(Evaluator(point), tests)):
                 return None
         return point
+
+
+def _fixed_ends(domain: Domain) -> tuple[float, ...]:
+    ends = (domain.lower, domain.upper)
+    return () if any(map(symbols_in, ends)) else tuple(map(Evaluator({}), ends))
 
 
 def _integer(lower: float, upper: float, place: float, reach: float) -> float:

@@ -9,6 +9,7 @@ from fractions import Fraction
 import sympy as sp
 from sympy.polys.rings import PolyElement
 
+from symlik.algebra import forms
 from symlik.algebra.forms import call, mentions, parts, product, shortest, size, substitute
 from symlik.algebra.fractions import Factored, Field
 from symlik.algebra.isolate import isolate
@@ -152,9 +153,9 @@ class Equation:
     def _undone(self, letter: sp.Expr, value: sp.Expr) -> Roots:
         base, exponent = letter.args if letter.is_Pow else (letter, sp.S.One)
         if isinstance(letter, sp.exp) and letter.args[0].could_extract_minus_sign():
-            letter, value = call(sp.exp, -letter.args[0]), tidy(1 / value, self.signs)
+            letter, value = call(sp.exp, -letter.args[0]), tidy(forms.power(value, -1), self.signs)
         elif exponent.could_extract_minus_sign():
-            letter, value = base**-exponent, tidy(1 / value, self.signs)
+            letter, value = base**-exponent, tidy(forms.power(value, -1), self.signs)
         return Roots(Method.LINEAR, _equation(letter, value), tuple(isolate(letter, value, self.unknown)), letter)
 
     def _quadratic(self, letter: sp.Expr, *coefficients: PolyElement) -> Roots:
@@ -168,8 +169,13 @@ class Equation:
 
     def _by_formula(self, a: sp.Expr, b: sp.Expr, c: sp.Expr) -> list[sp.Expr]:
         radical = _square_root(product(b, b) - product(sp.Integer(4), a, c), self.signs)
-        values = [product(sign * radical - b, 1 / product(sp.Integer(2), a)) for sign in (1, -1)]
-        others = [product(sp.Integer(-2), c, 1 / (sign * radical + b)) for sign in (1, -1)]
+        values = [
+            product(product(sp.Integer(sign), radical) - b, forms.power(product(sp.Integer(2), a), -1))
+            for sign in (1, -1)
+        ]
+        others = [
+            product(sp.Integer(-2), c, forms.power(product(sp.Integer(sign), radical) + b, -1)) for sign in (1, -1)
+        ]
         usual, rationalised = ([shortest(v, tidy(v, self.signs)) for v in pair] for pair in (values, others))
         return rationalised if size(rationalised[0]) + 4 < size(usual[0]) else usual
 
@@ -230,4 +236,8 @@ def _square_root(expr: sp.Expr, signs: Signs) -> sp.Expr:
     whole *= Factored(Fraction(number.p, number.q), {})
     inside = tidy_fraction(field, fraction * whole**-2, signs)
     outside = one_fraction(field, whole, signs)
-    return sp.sqrt(shortest(inside, expr)) if outside == 1 else product(outside, sp.sqrt(inside))
+    return (
+        forms.power(shortest(inside, expr), sp.S.Half)
+        if outside == 1
+        else product(outside, forms.power(inside, sp.S.Half))
+    )

@@ -57,7 +57,7 @@ def pulled(term: sp.Expr, rows: Iterable[sp.Symbol]) -> tuple[sp.Expr, sp.Expr]:
     """A product as the factors that are the same in every row, and those that are not."""
     factors = sp.Mul.make_args(term)
     changing = [factor for factor in factors if mentions(factor, rows)]
-    return product(*(factor for factor in factors if factor not in changing)), sp.Mul(*changing)
+    return product(*(factor for factor in factors if factor not in changing)), product(*changing)
 
 
 class Splitter:
@@ -109,7 +109,9 @@ class Splitter:
         for first, a in left.items():
             for second, b in right.items():
                 constant, factor = (
-                    (sp.S.One, first * second) if sp.S.One in (first, second) else self._met(first * second)
+                    (sp.S.One, product(first, second))
+                    if sp.S.One in (first, second)
+                    else self._met(product(first, second))
                 )
                 terms.append((factor, product(a, b, constant)))
         return _summed(terms)
@@ -127,7 +129,7 @@ class Splitter:
                 there = substitute(rest, settled).xreplace({column: value})
                 if not there.has(sp.zoo, sp.nan, sp.oo, -sp.oo, Indicator):
                     return pulled(there * case, self.rows)
-        return pulled(sp.Mul(*factors), self.rows)
+        return pulled(product(*factors), self.rows)
 
     def _opened(self, expr: sp.Expr) -> Linear | None:
         """A function of a sum or a product, by the law that takes it apart."""

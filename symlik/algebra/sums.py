@@ -35,7 +35,9 @@ def row_terms(expr: sp.Expr, law: Law, rows: tuple[sp.Symbol, ...]) -> list[tupl
     for term in sp.Add.make_args(expr):
         coefficient, factor = pulled(term, rows)
         sign, factor = _oriented(factor, law, rows)
-        grouped[factor] = grouped.get(factor, sp.S.Zero) + sign * coefficient
+        grouped[factor] = grouped.get(factor, sp.S.Zero) + (
+            coefficient if sign > 0 else product(sp.S.NegativeOne, coefficient)
+        )
     splitter = Splitter(law, (), rows)
     return [
         (coefficient, {factor: sp.S.One} if _stays_whole(factor, law, rows) else splitter.split(factor))

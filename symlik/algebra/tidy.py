@@ -11,8 +11,9 @@ from sympy.polys.rings import PolyElement
 from symlik.algebra.forms import call, is_negated, parts, rebuilt, shortest, size, substitute, symbols_in
 from symlik.algebra.fractions import Factored, Field, TooLargeError, merged
 from symlik.algebra.region import Signs
-from symlik.notation.symbols import Node
+from symlik.notation.symbols import Count, Node, Reduction
 
+_LONGEST = 300
 _LONGEST_TO_REGROUP = 24
 _SQUARES = {sp.sin: (sp.cos, 1, -1), sp.cos: (sp.sin, 1, -1), sp.sinh: (sp.cosh, -1, 1), sp.cosh: (sp.sinh, 1, 1)}
 
@@ -20,10 +21,15 @@ _SQUARES = {sp.sin: (sp.cos, 1, -1), sp.cos: (sp.sin, 1, -1), sp.sinh: (sp.cosh,
 @lru_cache(maxsize=4096)
 def tidy(expr: sp.Expr, signs: Signs) -> sp.Expr:
     """The shortest form found; where forms tie, one fraction whose brackets are positive."""
-    if size(expr) == 0:
+    if size(expr) > _LONGEST or _is_monomial(expr):
         return expr
     expr = _with_tidy_arguments(expr, signs)
     return shortest(*(_tidied(form, signs) for form in (expr, *_by_pythagoras(expr))))
+
+
+def _is_monomial(expr: sp.Expr) -> bool:
+    bases = [factor.base if factor.is_Pow and factor.exp.is_Integer else factor for factor in sp.Mul.make_args(expr)]
+    return len(set(bases)) == len(bases) and all(base.is_Atom or isinstance(base, Reduction | Count) for base in bases)
 
 
 def _by_pythagoras(expr: sp.Expr) -> Iterator[sp.Expr]:

@@ -45,16 +45,6 @@ def _fill_groups(law: Law, rows: list[Point]) -> None:
             row[covariate] = float(domain.values[position // offset % len(domain.values)])
 
 
-def stray_trial(law: Law, index: int, size: int) -> Trial:
-    """A sample that is possible but need not be typical: clustered, lopsided or far out."""
-    rng = random.Random(index)
-    reach = (0.3, 1, 2)[index % 3]
-    constants = constants_of(law, law.region.draw(rng, reach=reach / 2))
-    rows = [law.region.draw(rng, constants, reach) for _ in range(size * (1 + index % 4))]
-    rows.sort(key=lambda row: row[law.variable], reverse=index % 8 < 4)
-    return assembled(law, constants, rows[:size])
-
-
 def constants_of(law: Law, point: Mapping[sp.Basic, float]) -> Point:
     return {symbol: point[symbol] for symbol in (*law.known, *law.parameters)}
 

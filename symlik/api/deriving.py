@@ -4,7 +4,7 @@ from numbers import Integral
 
 from symlik.derivation.censoring import censored as with_censoring
 from symlik.derivation.derivation import Derivation
-from symlik.derivation.recipe import work
+from symlik.derivation.recipe import RECIPES, work
 from symlik.derivation.settle import settle
 from symlik.errors import SymlikError
 from symlik.model.files import ModelLike, resolve
@@ -18,7 +18,9 @@ def derive(model: ModelLike, *, n: int | None = None, censored: bool = False, re
     """
     if n is not None and (not isinstance(n, Integral) or n < 1):
         raise SymlikError(f"The sample size cannot be {n!r}.", "Give a whole number from 1 up.", "bad_sample_size")
+    if recipe not in RECIPES:
+        raise SymlikError(f"There is no recipe {recipe!r}.", f"Choose from {', '.join(RECIPES)}.", "unknown_recipe")
     resolved = resolve(model)
     law = with_censoring(settle(resolved)) if censored else settle(resolved)
     working = work(law) if n is None else work(law, int(n))
-    return Derivation(resolved, working, working.steps(recipe))
+    return Derivation(resolved, working, recipe)

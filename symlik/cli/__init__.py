@@ -1,5 +1,7 @@
 """The `symlik` command. Each subcommand lives in the module of its name, and imports its verb only when it runs."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -33,6 +35,9 @@ def main() -> None:
 
     MODEL is a name from `symlik models`, a TOML file, or a density such as "theta^x e^-theta / x!".
     """
+    # Importing SymPy makes many objects and no garbage, and nothing needs collecting on the way out.
+    gc.set_threshold(200_000, 50, 100)
+    atexit.register(gc.freeze)
     # Formulas need more than the code page that Windows gives to redirected output.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -105,7 +105,10 @@ def log_likelihood_at(law: Law, trial: Trial) -> float:
     """From the density as it was written, sharing nothing with the algebra."""
     rows = {column: trial[Observed.of(column)] for column in law.columns}
     densities = evaluate_list(law.density, trial | rows, len(rows[law.variable]))
-    return sum(math.log(density) if density > 0 else math.nan for density in densities)
+    if all(1e-300 < density < math.inf for density in densities):
+        return sum(map(math.log, densities))
+    logs = evaluate_list(sp.log(law.density, evaluate=False), trial | rows, len(densities), precise=True)
+    return float(sum(logs))
 
 
 def slope_of(height: Truth, parameter: sp.Symbol) -> Truth:

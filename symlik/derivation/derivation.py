@@ -9,7 +9,6 @@ import sympy as sp
 
 from symlik.algebra.forms import substitute
 from symlik.derivation.chain import Step
-from symlik.derivation.checking import LeftOpen
 from symlik.derivation.estimation import estimation
 from symlik.derivation.public import ByName, Translation
 from symlik.derivation.recipe import Working
@@ -27,7 +26,11 @@ class Derivation(Displayed):
 
     model: Model
     working: Working
-    steps: tuple[Step, ...]
+    recipe: str
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.working.steps(self.recipe)
 
     @cached_property
     def _public(self) -> Translation:
@@ -163,7 +166,7 @@ class Derivation(Displayed):
             "observed_information": matrix(working.observed_information),
             "variance": by_name(working.variance.get),
             "standard_error": by_name(working.standard_error.get),
-            "left_open": [step.stage for step in self.steps if isinstance(step, LeftOpen)],
+            "left_open": list(getattr(working, "left_open", ())),
         }
 
     def __repr__(self) -> str:

@@ -18,6 +18,8 @@ from symlik.notation.symbols import Total
 
 _LONGEST_ROOT = 80
 _MOST_UNKNOWNS_TO_CROSS = 3
+_MOST_TIED = 2
+_MOST_PARAMETERS_TO_TIE = 4
 
 
 @dataclass(frozen=True)
@@ -74,15 +76,43 @@ class Elimination:
 _Pending = dict[sp.Symbol, Condition]
 
 
+class _TangledError(Exception):
+    """So many unknowns depend on each other that their formulas would be unreadable."""
+
+
 def eliminate(sampling: Sampling, unknowns: list[sp.Symbol]) -> Elimination:
     law = sampling.law
     scores = {p: Condition(row_derivative(law, p), sample_derivative(sampling, p), p) for p in unknowns}
-    found = _continued(sampling, scores, ())
+    found = _untangled(sampling, scores)
     if not found.remaining or len(unknowns) < 2 or not (rows := moment_equations(law)):
         return found
     conditions = tuple(Condition(row, sampling.total(row), None) for row in rows)
-    other = _continued(sampling, dict(zip(unknowns, conditions, strict=True)), ())
+    other = _untangled(sampling, _assigned(unknowns, conditions))
     return Elimination(other.solutions, other.remaining, conditions) if other.settled() > found.settled() else found
+
+
+def _assigned(unknowns: list[sp.Symbol], conditions: tuple[Condition, ...]) -> _Pending:
+    """To each unknown a condition that mentions it, as far as possible."""
+    left, pending = list(conditions), {}
+    for unknown in unknowns:
+        pending[unknown] = min(
+            left, key=lambda condition: (not mentions(condition.row, [unknown]), size(condition.row))
+        )
+        left.remove(pending[unknown])
+    return pending
+
+
+def _untangled(sampling: Sampling, pending: _Pending) -> Elimination:
+    """Where too many are coupled, only those that no other equation needs are solved for."""
+    try:
+        return _continued(sampling, pending, ())
+    except _TangledError:
+        own = {unknown: _reduced(sampling, condition, unknown, ()) for unknown, condition in pending.items()}
+    needed = {
+        p for p in own for q, other in own.items() if q != p and (not other.equation or other.equation.mentions(p))
+    }
+    solved = {p: solution for p in own if p not in needed and (solution := _solved(own[p], linear_only=True))}
+    return Elimination(tuple(solved.values()), tuple(reduced for p, reduced in own.items() if p not in solved))
 
 
 def _continued(sampling: Sampling, pending: _Pending, done: tuple[Solution, ...]) -> Elimination:
@@ -124,7 +154,11 @@ def _has_special_function(condition: Condition) -> bool:
 
 def _solved(reduced: Reduced, linear_only: bool) -> Solution | None:
     roots = reduced.equation and reduced.equation.roots(linear_only)
-    return Solution(reduced, roots) if roots and size(roots.candidates[0]) <= _LONGEST_ROOT else None
+    return (
+        Solution(reduced, roots)
+        if roots and size(roots.candidates[0]) <= _LONGEST_ROOT + 3 * size(reduced.opened) // 2
+        else None
+    )
 
 
 def _reduced(sampling: Sampling, condition: Condition, unknown: sp.Symbol, done: tuple[Solution, ...]) -> Reduced:
@@ -135,12 +169,15 @@ def _reduced(sampling: Sampling, condition: Condition, unknown: sp.Symbol, done:
             tied[solution.unknown] = sampling.reopened(substitute(root, tied), [unknown])
     tied = {symbol: formula for symbol, formula in tied.items() if mentions(total, [symbol])}
 
+    if len(tied) > _MOST_TIED or (tied and len(sampling.law.parameters) > _MOST_PARAMETERS_TO_TIE):
+        raise _TangledError
+
     def opened_for(*moving: sp.Symbol) -> sp.Expr:
         is_closed = _in_a_sum(total, moving) or any(part.term.is_Add for part in parts(total, Total))
         return sampling.opened(condition.row, moving) if is_closed or sampling.group else total
 
     def equation_of(expr: sp.Expr) -> Equation | None:
-        if _in_a_sum(expr, [unknown, *tied]) or size(expr) > 4 * _LONGEST_ROOT:
+        if _in_a_sum(expr, [unknown, *tied]) or size(expr) > 3 * (_LONGEST_ROOT + size(total)):
             return None
         return Equation(expr, unknown, sampling, partial(polish, sampling=sampling))
 

@@ -75,7 +75,8 @@ def moment_equations(law: Law) -> list[sp.Expr]:
     """T − E[T] for as many row statistics as there are parameters, where the score equations say just that."""
     count = len(regular_parameters(law))
     if law.table:
-        return [equals(law.variable, value) - p for value, p in law.table[:-1]] if len(law.table) == count + 1 else []
+        cells = sorted(law.table, key=lambda cell: size(cell[1]))[:-1]
+        return [equals(law.variable, value) - p for value, p in cells] if len(cells) == count else []
     if law.covariates or law.event or not is_separable(law):
         return []
     values = _solved(law, law.columns, opened=True).values

@@ -8,6 +8,7 @@ from itertools import islice, product
 import sympy as sp
 
 from symlik.algebra.evaluate import evaluate
+from symlik.algebra.forms import parts
 from symlik.algebra.law import Law
 from symlik.derivation.validity import Flaw, flaw_at
 from symlik.errors import ModelError
@@ -24,13 +25,17 @@ _MOST_STARTS = 16
 def usual_supports(law: Law, span: Domain) -> list[Domain]:
     """Those that lie in the span, which is itself one if it has ends."""
     counts = [symbol for symbol in (*law.known, *law.covariates) if law.region.domains[symbol].integer]
+    counts += [node.args[0] for node in parts(law.density, sp.binomial) if node.args[0].is_Integer]
     usual = [REALS, POSITIVE, UNIT, BINARY, Domain.integers(_ZERO), COUNTS]
     usual += [Domain.integers(_ZERO, count) for count in counts]
     if span.free_symbols or span.values:
         usual = []
     within = [intersection(support, span) for support in usual]
     kept = [support for support in within if not (support.upper - support.lower).is_extended_nonpositive]
-    return list(dict.fromkeys([span, *([] if span.discrete or span == REALS else [whole_numbers_in(span)]), *kept]))
+    own = [span] if span.discrete or span == REALS else [span, whole_numbers_in(span)]
+    # Whether an interval holds its ends makes no difference to a density.
+    distinct = {(support.lower, support.upper, support.discrete): support for support in reversed(own + kept)}
+    return list(reversed(distinct.values()))
 
 
 def with_domains(law: Law, domains: dict[sp.Symbol, Domain]) -> Law:

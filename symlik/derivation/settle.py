@@ -96,7 +96,8 @@ def _require_used(law: Law) -> None:
 
 
 def _attempt(draft: Law, bounds: dict[sp.Symbol, Domain]) -> tuple[Law, Flaw | None]:
-    if bounds:
+    # On a list of values, the signs of the probabilities say all there is to say.
+    if bounds and not (draft.support.values and not first_flaw(_restricted(draft))):
         found = widest_ranges(_restricted(draft), bounds)
         if isinstance(found, Flaw):
             return draft, found
@@ -175,7 +176,7 @@ def _restricted(law: Law) -> Law:
         needs += [] if law.support.discrete else [law.support.upper - law.support.lower]
     needs = [need for need in needs if symbols_in(need) and not mentions(need, law.columns)]
     for need in sorted(needs, key=lambda need: len(symbols_in(need))):
-        if law.region.sign(need) is None:
+        if not law.region.nonnegative(need):
             law = _requiring(law, need)
     density = law.density if law.table else real_form(with_spikes(law), law.region)
     conditions = tuple(c for c in law.support.conditions if not _always(law, c))
@@ -190,8 +191,7 @@ def _always(law: Law, condition: sp.Expr) -> bool:
 
 def _requiring(law: Law, need: sp.Expr) -> Law:
     factors = sp.Mul.make_args(factorised(need, law.region))
-    signed = [sign for factor in factors if (sign := law.region.sign(factor))]
-    need = sp.Mul(*signed, *(factor for factor in factors if not law.region.sign(factor)))
+    need = sp.Mul(*(factor for factor in factors if law.region.sign(factor) != 1))
     need = need.base if need.is_Pow and need.exp.is_odd else need
     if len(symbols_in(need)) == 1:
         (symbol,) = symbols_in(need)

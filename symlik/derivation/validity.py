@@ -37,22 +37,26 @@ def flaw_at(law: Law, point: Point) -> Flaw | None:
     at = Evaluator({**fixed, law.variable: places})
     for place, value in zip(places, as_list(at(law.density), len(places)), strict=True):
         # Overflow also gives nan, so more digits have the last word.
-        if not value >= 0 and not (value := Evaluator({**fixed, law.variable: place}, True)(law.density)) >= 0:
+        if not 0 <= value < math.inf:
+            value = Evaluator({**fixed, law.variable: place}, precise=True)(law.density)
+        if not value >= 0 or (value == math.inf and law.support.discrete):
             return Flaw({**fixed, law.variable: place}, value=float(value))
     total = grid(law, fixed).total
-    return (
-        None
-        if -_SHORTFALL < total - 1 < _TOLERANCE and (total > 1 - _TOLERANCE or _is_lossy(law, fixed))
-        else Flaw(fixed, total)
-    )
+    is_one = abs(total - 1) < _TOLERANCE or (0 < 1 - total < _SHORTFALL and _is_lossy(law, fixed))
+    return None if is_one else _negative_somewhere(law) or Flaw(fixed, total)
+
+
+def _negative_somewhere(law: Law) -> Flaw | None:
+    values = zip(law.region.extremes, law.region.witnessed(law.density), strict=True)
+    return next((Flaw(point, value=value) for point, value in values if value < -1e-6), None)
 
 
 def _is_lossy(law: Law, point: Point) -> bool:
     """Whether probability lies beyond the outermost nodes, closer to an end or further out than numbers reach."""
-    weights = grid(law, point).weights
-    return (not law.support.discrete and weights[0] > 1e-9) or (
-        not law.support.values and weights[-1] > 1e-9 and (not law.support.integer or law.support.upper.is_infinite)
-    )
+    weights, support = grid(law, point).weights, law.support
+    if support.discrete:
+        return support.upper.is_infinite and weights[-1] > 1e-9
+    return max(weights[0], weights[-1]) > 1e-9
 
 
 def first_flaw(law: Law) -> Flaw | None:

@@ -3,6 +3,7 @@
 Inside symlik every declared name is a plain `Symbol` without assumptions, and these nodes never evaluate themselves.
 """
 
+from functools import lru_cache
 from typing import ClassVar, Self
 
 import sympy as sp
@@ -17,6 +18,7 @@ class Decorated(sp.Symbol):
     suffix: ClassVar[str]
 
     @classmethod
+    @lru_cache(maxsize=4096)
     def of(cls, base: sp.Symbol) -> Self:
         return cls(base.name + cls.suffix)
 
@@ -176,7 +178,7 @@ class At(Node):
 
 
 class Primed(Node):
-    """`Primed(zeta(s), 2)`: a derivative of a function of one argument that has no name of its own, ζ″(s)."""
+    """`Primed(zeta(s), 2)`: a derivative of the zeta function, which has no name of its own: ζ″(s)."""
 
 
 class Alternative(Decorated):
