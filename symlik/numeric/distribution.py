@@ -144,6 +144,7 @@ class Distribution:
         rises = np.r_[shares[0] > 0 or not self.discrete, np.diff(shares) > 1e-18]
         return shares[rises], places[rises]
 
+    @np.errstate(all="ignore")
     def quantile(self, shares: Any) -> Any:
         if self.law.support.values:
             return self.nodes[np.searchsorted(np.cumsum(self.masses), shares).clip(max=len(self.nodes) - 1), 0]
@@ -154,7 +155,8 @@ class Distribution:
             return np.where(listed[above], places[above], np.ceil(np.interp(shares, known, places)))
         from scipy.interpolate import PchipInterpolator
 
-        return PchipInterpolator(known, places)(np.clip(shares, known[min(1, len(known) - 1)], known[-1]))
+        unit = max(np.abs(places).max() / 1e200, 1.0)  # So that the slopes of the heaviest tails are finite.
+        return unit * PchipInterpolator(known, places / unit)(np.clip(shares, known[1], known[-1]))
 
     def draw(self, size: int | tuple[int, ...], seed: Any = None) -> Any:
         """Independent values. `seed` is anything that `numpy.random.default_rng` takes."""

@@ -12,7 +12,7 @@ from symlik.errors import ModelError
 from symlik.numeric.data import Sample, Summary
 from symlik.numeric.data.sample import CENSORED, WEIGHT
 from symlik.numeric.data.validation import validate
-from symlik.numeric.engine.arithmetic import ARRAYS, FLOATS, Arrays, precise
+from symlik.numeric.engine.arithmetic import ARRAYS, FLOATS, PRECISE_DIGITS, Arrays, precise
 from symlik.numeric.engine.blocks import BLOCK, PRECISE_OPERATIONS, Columns, is_lazy
 from symlik.numeric.engine.graph import Node
 from symlik.numeric.engine.program import Program
@@ -122,7 +122,7 @@ class Likelihood:
             return self.precise.expand(beside)
         size = len(point)
         rounded = self.in_floats or self.rows.length * self.formulas.expansion.row_cost > PRECISE_OPERATIONS
-        noise = (error if rounded else abs(value)) * EPSILON
+        noise = (error if rounded else abs(value) + error * 10.0 ** (16 - PRECISE_DIGITS)) * EPSILON
         return Expansion(_inside(margin, value, point), rest[:size], triangle(rest[size:], size), noise)
 
     @property

@@ -92,7 +92,8 @@ def _in_doubt(space: Space, found: Climb, free: Sequence[int], rough: bool) -> b
     if found.walled:
         return False
     if not found.converged and not all(0 < abs(here.hessian[i][i]) < inf for i in free):
-        return not rough
+        # Derivatives overflow and underflow long before the value does.
+        return not rough or not all(abs(here.hessian[i][i]) < inf for i in free)
     matrix = in_steps(space, found.point, here, free)[1]
     factors = definite(matrix)
     if factors is None:

@@ -36,7 +36,7 @@ def listed(words: list[str]) -> str:
 def on_ridge(terrain: Terrain, summit: Summit, ordinary: Point | None = None) -> list[str]:
     """The parameters that can move without loss.
 
-    Far out on a plateau they can too. But on a ridge, the rows' scores are dependent at ordinary points as well, or else
+    Far out on a plateau they can too. But on a ridge, the rows' scores are dependent at ordinary points as well, or
     some rows gain what others lose, or an edge has removed a parameter from the model.
     """
     if summit.attained and Footing.EDGE not in summit.footing.values():
@@ -68,9 +68,8 @@ def _trades(terrain: Terrain, before: Point, after: Point) -> bool:
     assert isinstance(likelihood.sample, Sample)
     program = Program([add_all(times(mask, row) for row, mask in formulas.parts)], formulas.row_inputs)
     rows = likelihood.sample.thinned(JUDGING_ROWS)
-    return bool(
-        np.abs(np.subtract(*(likelihood.by_row(program, point, rows) for point in (before, after)))).max() > 1e-3
-    )
+    old, new = (likelihood.by_row(program, point, rows)[0] for point in (before, after))
+    return bool(np.abs(new - old).max() > 1e-3)
 
 
 def _scores_are_independent(terrain: Terrain, point: Point) -> bool:

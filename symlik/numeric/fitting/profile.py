@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf, isfinite, sqrt
 from typing import Any
 
@@ -71,6 +71,10 @@ def _last_inside(drop: Callable[[float], float], inside: float, outside: float, 
     return inside
 
 
+def _assured(summit: Summit) -> float:
+    return summit.value - 10 * float(summit.here.noise) if isfinite(summit.value) else -inf
+
+
 class Profile:
     """The likelihood maximised with some parameters held, each time from the nearest point already solved."""
 
@@ -93,7 +97,10 @@ class Profile:
                 [fixed.get(i, v) for i, v in enumerate(self.summit.point)], Expansion(-inf, (), (), 0.0), False
             )
         known = sorted((summit for summit in self._solved.values() if isfinite(summit.value)), key=distance)
-        origins = [known[0]] if known[0].attained else [known[0], next(summit for summit in known if summit.attained)]
+        origins = [next(summit for summit in known if summit.attained)]
+        # An unfinished climb is a start only while it has not run so far that rounding rules.
+        if known[0] is not origins[0] and terrain.likelihood.expand(known[0].point).noise < 1e-8:
+            origins.append(known[0])
         found = []
         for origin in origins:
             start = max(self._guesses(origin, fixed), key=terrain.likelihood.value)
@@ -102,7 +109,7 @@ class Profile:
             found.append(terrain.maximise(start, fixed))
             if not found[-1].attained and terrain.likelihood.formulas.coupled_walls:
                 found.append(terrain.maximise(self._fresh_start(start, fixed), fixed, soft=True))
-        return max(found, key=lambda summit: summit.value)
+        return max(found, key=_assured)
 
     def _guesses(self, origin: Summit, fixed: Mapping[int, float]) -> list[list[float]]:
         """The other parameters as they were, and moved along the ridge's tangent, straight and in their own axes."""
@@ -147,24 +154,43 @@ class Profile:
         half_turn = (axis.turn[1] - axis.turn[0]) / 2 if axis.turn else inf
         limits = max(axis.lower, value - half_turn), min(axis.upper, value + half_turn)
         step = error * sqrt(2 * cut) * 0.8 if error else self._first_step(index)
-        drop = drop or (lambda trial: self._drop(trial, cut))
         if axis.values:
-            inside = [member for member in axis.values if drop(member) < cut]
+            inside = [member for member in axis.values if self._drop(member, cut) < cut]
             return min(inside), max(inside)
-        low, high = (
-            start if start == end else crossing(drop, start, sign * step, end, cut, axis.integer)
-            for start, sign, end in zip(self.summit.flats.get(index, (value, value)), (-1, 1), limits, strict=True)
-        )
-        return axis.turn if axis.turn and (low, high) == limits else (low, high)
+        ends = []
+        for start, sign, limit in zip(self.summit.flats.get(index, (value, value)), (-1, 1), limits, strict=True):
+            if start == limit:
+                ends.append(limit)
+            elif drop or axis.integer:
+                ends.append(
+                    crossing(drop or partial(self._drop, cut=cut), start, sign * step, limit, cut, axis.integer)
+                )
+            else:
+                ends.append(self._end(start, sign * step, limit, cut))
+        return axis.turn if axis.turn and tuple(ends) == limits else (ends[0], ends[1])
+
+    def _end(self, start: float, step: float, limit: float, cut: float) -> float:
+        """A crossing at a jump may be a climb that failed from afar, so the search goes on from just inside it."""
+        for _ in range(4):
+            end = crossing(partial(self._drop, cut=cut), start, step, limit, cut)
+            if end == limit or abs(self.summit.value - self.at(end).value - cut) < 0.01:
+                return end
+            beyond = {key: found for key, found in self._solved.items() if not self.summit.value - found.value < cut}
+            walled = beyond[min(beyond, key=lambda key: abs(key[0] - end))].value == -inf
+            self._solved = {key: found for key, found in self._solved.items() if key not in beyond}
+            start, step = min(self._solved, key=lambda key: abs(key[0] - end))[0], step / 10
+        return end if walled or len(self.summit.point) == 1 else limit
 
     def _drop(self, value: float, cut: float) -> float:
         """An unfinished climb understates the profile, so it must be made sure before it can end an interval."""
         found, terrain = self.at(value), self.terrain
         if not found.attained and cut <= self.summit.value - found.value < inf:
             sharper = ascend(terrain.likelihood.precise, terrain.space, found.point, self.held)
-            found = self._solved[value,] = max(found, sharper, key=lambda summit: summit.value - summit.here.noise)
+            found = self._solved[value,] = max(found, sharper, key=_assured)
             free = [index for index in found.free if index not in self.held]
-            extreme = any(size and not 1e-120 < abs(size) < 1e120 for size in found.point)
+            extreme = any(
+                a and b and not 1e-100 < abs(a / b) < 1e100 for a, b in zip(found.point, self.summit.point, strict=True)
+            )
             if not found.attained and (extreme or not tolerance(1, found.point, found.here, free)):
                 raise _Unending  # The ridge leads on beyond what floats can hold.
         if not found.attained and found.value > self.summit.value + 1:

@@ -140,7 +140,8 @@ class Sprint:
         solved_out, statistics = self.formulas.solved, set(self.formulas.statistics)
         nodes = walk(solved_out.values(), lambda node: () if node in statistics else node.args)
         needs_more = any(node not in statistics and (node.per_row or node.op in ("first", "centre")) for node in nodes)
-        return {} if self._reads_rows or needs_more else solved_out
+        estimates = self.formulas.estimates
+        return solved_out if estimates and estimates.profiles and not self._reads_rows and not needs_more else {}
 
     @cached_property
     def _audit(self) -> Program:
