@@ -1,125 +1,91 @@
 """The exact distribution of an estimator that is an end of the data, with its bias and a pivot."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import sympy as sp
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.forms import mentions, product, shortest, substitute
+from symlik.algebra.evaluate import evaluate
+from symlik.algebra.forms import call, mentions, parts, product, shortest, size, substitute, swap
 from symlik.algebra.integrals.expectation import conditional_expectations
-from symlik.algebra.integrals.survival import survival
 from symlik.algebra.isolate import isolate
 from symlik.algebra.law import Law
-from symlik.algebra.logs import expand_log, real_form
+from symlik.algebra.logs import expand_log
 from symlik.algebra.maxima import Formulas
-from symlik.algebra.region import Region
 from symlik.algebra.sampling import Sampling
 from symlik.algebra.sums import observed
 from symlik.algebra.tidy import factorised, tidy
 from symlik.derivation import quantities
 from symlik.derivation.chain import Step
-from symlik.derivation.checking import attempt, require
+from symlik.derivation.checking import attempt, require, slope_of
 from symlik.derivation.endpoints import Bounds, Endpoints
-from symlik.derivation.results import ALPHA, Pivot
+from symlik.derivation.reach import Reach, as_power, raised, reach_of
+from symlik.derivation.results import Pivot
 from symlik.derivation.score import row_derivative
 from symlik.notation.domain import Domain
 from symlik.notation.symbols import Largest, Smallest, Total, n
 
+_LONGEST_MEAN = 12
+
 
 @dataclass(frozen=True)
-class Reach:
-    """The estimate stays on its side of `at` exactly when every row does, each with this `probability`."""
+class Mean:
+    value: sp.Expr
+    bias: sp.Expr
+    conditions: tuple[sp.Expr, ...]
+    """What must be positive for it to exist."""
 
-    parameter: sp.Symbol
-    from_below: bool
-    at: sp.Symbol
-    between: Domain
-    probability: sp.Expr
-    region: Region
+
+@dataclass(frozen=True)
+class ExactInterval:
+    pivot: sp.Expr
+    """In terms of the estimate, and uniform on (0, 1)."""
+    studentised: bool
+    spread: sp.Eq | None
+    """The sum that a letter in the pivot stands for."""
+    level: sp.Symbol
+    bound: sp.Expr | None
+    """Where the pivot equals the level."""
+    can_fail: bool
+    """Whether that is undefined or outside the range for some data."""
 
 
 @dataclass(frozen=True)
 class ExactLaw(Step):
     template = "exact"
-    parameter: sp.Symbol
-    from_below: bool
-    at: sp.Symbol
-    between: Domain
+    single: bool
+    reach: Reach
     distribution: sp.Expr
     density: sp.Expr | None
-    mean: sp.Expr | None
-    bias: sp.Expr | None
-    conditions: tuple[sp.Expr, ...]
-    """What must be positive for the mean to exist."""
-    pivot: Pivot | None
-    studentised: bool
-    level: sp.Symbol = ALPHA
+    mean: Mean | None
+    interval: ExactInterval | None
 
 
 def _one_sided(found: Endpoints, formulas: Formulas) -> list[Bounds]:
     return [b for b in found.bounds if b.direction and b.best is not None and formulas.get(b.subject) == b.best]
 
 
-@lru_cache(maxsize=256)
-def _reach(law: Law, bounds: Bounds) -> Reach | None:
-    tail, support, parameter = survival(law), law.support, bounds.subject
-    if tail is None:
-        return None
-    u, from_below = quantities.fresh(law, "u", "v", "w"), bounds.direction == -1
-    masses = []
-    for end, opening, unmoved in ((support.lower - int(support.integer), -1, sp.S.One), (support.upper, 1, sp.S.Zero)):
-        binds = mentions(end, [parameter]) and law.region.sign(derivative(end, parameter)) == opening * (
-            1 if from_below else -1
-        )
-        masses.append(substitute(tail, {law.variable: substitute(end, {parameter: u})}) if binds else unmoved)
-    raw = masses[0] - masses[1]
-    domain = law.parameters[parameter]
-    far = domain.lower if from_below else domain.upper
-    far = next(iter(isolate(sp.numer(factorised(raw, _around(law, u, parameter, far, from_below))), sp.S.Zero, u)), far)
-    between = Domain(far, parameter) if from_below else Domain(parameter, far)
-    region = law.region.extended({u: between, n: Domain.integers(sp.S.One)})
-    probability = tidy(real_form(raw, region), region)
-    return None if mentions(probability, law.columns) else Reach(parameter, from_below, u, between, probability, region)
-
-
-def _around(law: Law, u: sp.Symbol, parameter: sp.Symbol, far: sp.Expr, from_below: bool) -> Region:
-    return law.region.extended({u: Domain(far, parameter) if from_below else Domain(parameter, far)})
-
-
 def pivots(sampling: Sampling, found: Endpoints, formulas: Formulas) -> dict[sp.Symbol, Pivot]:
-    every = {bounds.subject: attempt(_pivot, sampling, bounds) for bounds in _one_sided(found, formulas)}
-    return {parameter: pivot for parameter, pivot in every.items() if pivot}
+    powers = ((bounds, attempt(_pivot, sampling, bounds)) for bounds in _one_sided(found, formulas))
+    return {
+        bounds.subject: Pivot(substitute(raised(*power), {sampling.hats[bounds.subject]: bounds.best}))
+        for bounds, power in powers
+        if power
+    }
 
 
 @lru_cache(maxsize=256)
-def _pivot(sampling: Sampling, bounds: Bounds) -> Pivot | None:
+def _pivot(sampling: Sampling, bounds: Bounds) -> tuple[sp.Expr, sp.Expr] | None:
+    """A function of the estimate and the parameter, and the power of it that is uniform."""
     law, parameter = sampling.law, bounds.subject
-    reach = None if law.support.discrete else _reach(law, bounds)
+    reach = None if law.parameters[parameter].discrete else reach_of(law, bounds)
     if reach is None:
         return None
-    others = [other for other in law.parameters if other != parameter]
-    if mentions(reach.probability, others):
+    root, rows = reach.probability, sampling.n
+    if mentions(root, others := [other for other in law.parameters if other != parameter]):
         root, rows = _studentised(sampling, reach, others), n - 1
-    else:
-        root, rows = reach.probability, sampling.n
-    if root is None:
-        return None
-    level = sp.Dummy("level")
-    solved = (isolate(form, level, parameter) for form in (root, sp.expand(root), 1 / sp.expand(1 / root)))
-    bound = next((found[0] for found in solved if found), None)
-    tail = substitute(root, {reach.at: bounds.best}) ** rows
-    if bound is None:
-        return Pivot(tail)
-    bound = substitute(bound, {reach.at: bounds.best, level: ALPHA ** (1 / rows)})
-    bound = bound.replace(lambda part: part.is_Pow and part.base.is_Pow and part.base.base == ALPHA, _denested)
-    trials = [trial | {ALPHA: 0.3} for trial in sampling.checks]
-    require(substitute(tail, {parameter: bound}), lambda trial: trial[ALPHA], trials)
-    return Pivot(tail, bound)
-
-
-def _denested(power: sp.Pow) -> sp.Expr:
-    return power.base.base ** (power.base.exp * power.exp)
+    return None if root is None else (substitute(root, {reach.at: sampling.hats[parameter]}), rows)
 
 
 def _studentised(sampling: Sampling, reach: Reach, others: list[sp.Symbol]) -> sp.Expr | None:
@@ -133,8 +99,7 @@ def _studentised(sampling: Sampling, reach: Reach, others: list[sp.Symbol]) -> s
         return None
     if others[0] in ends:
         # Cutting a fixed curve off at both ends leaves the rows uniform after a change of variable.
-        is_cut = derivative(row_derivative(law, parameter), law.variable) == 0
-        is_cut &= derivative(row_derivative(law, others[0]), law.variable) == 0
+        is_cut = all(derivative(row_derivative(law, end), law.variable) == 0 for end in law.parameters)
         other_end = sampling.reduced(ends[others[0]], law.variable)
         return substitute(reach.probability, {others[0]: other_end}) if is_cut else None
     # −log P(u) is standard exponential at a row, and must be c(other)·(g(u) − g(parameter)).
@@ -142,6 +107,7 @@ def _studentised(sampling: Sampling, reach: Reach, others: list[sp.Symbol]) -> s
     distance = product(*(factor for factor in factors if mentions(factor, [u])))
     if mentions(distance, others) or derivative(derivative(distance, u), parameter) != 0:
         return None
+    distance = shortest(distance, sp.logcombine(distance, force=True))
     spread = Total(observed(substitute(distance, {u: law.variable, parameter: u}), law))
     return 1 / (1 + product(n, distance, 1 / spread))
 
@@ -151,33 +117,68 @@ def exact_laws(sampling: Sampling, found: Endpoints, formulas: Formulas) -> list
 
 
 def _exact_law(sampling: Sampling, bounds: Bounds) -> ExactLaw | None:
-    law, reach = sampling.law, _reach(sampling.law, bounds)
+    law, reach = sampling.law, reach_of(sampling.law, bounds)
     if reach is None:
         return None
-    u, rows, parameter = reach.at, sampling.n, reach.parameter
-    density = mean = bias = None
-    conditions: tuple[sp.Expr, ...] = ()
-    if not law.support.discrete:
-        slope = derivative(reach.probability, u) * (1 if reach.from_below else -1)
-        density = product(rows, tidy(slope, reach.region), reach.probability ** (rows - 1))
-        density = shortest(density, tidy(real_form(density, reach.region), reach.region))
-        known = {**law.known, n: Domain.integers(sp.S.One)}
-        of_estimate = Law(None, u, density, reach.between, law.parameters, known, {}, law.constraints)
-        if moment := conditional_expectations([u], of_estimate)[0]:
-            mean, conditions = tidy(moment.value, reach.region), moment.conditions
-            bias = tidy(mean - parameter, reach.region)
-    studentised = mentions(reach.probability, law.parameters.keys() - {parameter})
-    pivot = attempt(_pivot, sampling, bounds)
-    return ExactLaw(
-        parameter,
-        reach.from_below,
-        u,
-        reach.between,
-        real_form(reach.probability**rows, reach.region),
-        density,
-        mean,
-        bias,
-        conditions,
-        pivot,
-        studentised,
-    )
+    distribution, points = raised(reach.probability, sampling.n), reach.region.points(2)
+    require(distribution, partial(evaluate, reach.probability**sampling.n), points, 1e-9)
+    if law.parameters[reach.parameter].discrete:
+        return ExactLaw(sampling.single, reach, distribution, None, None, None)
+    density = _density(reach, sampling.n)
+    require(density if reach.from_below else -density, slope_of(partial(evaluate, distribution), reach.at), points)
+    mean, interval = attempt(_mean, law, reach, density), attempt(_interval, sampling, reach, bounds)
+    return ExactLaw(sampling.single, reach, distribution, density, mean, interval)
+
+
+def _density(reach: Reach, rows: sp.Expr) -> sp.Expr:
+    region, (base, exponent) = reach.region, as_power(reach.probability)
+    power, slope = product(exponent, rows), derivative(base, reach.at) * (1 if reach.from_below else -1)
+    whole = product(power, tidy(slope / base, region), raised(base, power))
+    if isinstance(base, sp.exp):
+        return whole
+    return shortest(product(power, tidy(slope, region), base ** (power - 1)), whole)
+
+
+def _mean(law: Law, reach: Reach, density: sp.Expr) -> Mean | None:
+    known = {**law.known, n: Domain.integers(sp.S.One)}
+    of_estimate = Law(None, reach.at, density, reach.between, law.parameters, known, {}, law.constraints)
+    (moment,) = conditional_expectations([reach.at], of_estimate)
+    if moment is None or size(value := tidy(moment.value, reach.region)) > _LONGEST_MEAN:
+        return None
+    return Mean(value, tidy(value - reach.parameter, reach.region), moment.conditions)
+
+
+def _interval(sampling: Sampling, reach: Reach, bounds: Bounds) -> ExactInterval | None:
+    law, parameter = sampling.law, reach.parameter
+    if (power := _pivot(sampling, bounds)) is None:
+        return None
+    level = quantities.fresh(law, "alpha", "epsilon", "gamma")
+    pivot, bound = raised(*power), _bound(*power, parameter, level)
+    can_fail = False
+    if bound is not None:
+        estimated = substitute(bound, {sampling.hats[parameter]: bounds.best})
+        at_bound = substitute(pivot, {sampling.hats[parameter]: bounds.best, parameter: estimated})
+        require(at_bound, lambda trial: trial[level], [trial | {level: 0.95} for trial in sampling.checks], 1e-9)
+        can_fail = _can_fail(sampling, reach, estimated, level)
+    names = dict.fromkeys(parts(pivot, Total), quantities.fresh(law, "D", "R", "V"))
+    spread = next((sp.Eq(name, total, evaluate=False) for total, name in names.items()), None)
+    bound = None if bound is None else swap(bound, names)
+    return ExactInterval(swap(pivot, names), power[1] == n - 1, spread, level, bound, can_fail)
+
+
+def _bound(root: sp.Expr, rows: sp.Expr, parameter: sp.Symbol, level: sp.Symbol) -> sp.Expr | None:
+    """The parameter at which root^rows equals the level."""
+    (base, exponent), target = as_power(root), sp.Dummy("target")
+    value = level ** (1 / product(exponent, rows))
+    if isinstance(base, sp.exp):
+        base, value = base.args[0], call(sp.log, level) / rows
+    solved = (isolate(form, target, parameter) for form in (base, sp.expand(base), 1 / sp.expand(1 / base)))
+    bound = next((found[0] for found in solved if found), None)
+    return None if bound is None else substitute(bound, {1 / target: 1 / value, target: value})
+
+
+def _can_fail(sampling: Sampling, reach: Reach, bound: sp.Expr, level: sp.Symbol) -> bool:
+    domain = sampling.law.parameters[reach.parameter]
+    trials = (trial | {level: 1e-6} for trial in (*sampling.checks, *sampling.strays))
+    values = ([evaluate(part, trial) for part in (domain.lower, bound, domain.upper)] for trial in trials)
+    return not all(lower <= value <= upper for lower, value, upper in values)

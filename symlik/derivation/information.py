@@ -1,12 +1,13 @@
 """The expected information, with each expectation taken by the cheapest route that applies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 import sympy as sp
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.forms import mentions, parts, product, shortest, size
+from symlik.algebra.forms import mentions, parts, product, shortest, size, substitute
 from symlik.algebra.grid import grid
 from symlik.algebra.integrals.expectation import expectations
 from symlik.algebra.integrals.moments import Moment
@@ -19,11 +20,21 @@ from symlik.derivation import quantities
 from symlik.derivation.chain import Chain, Link, Step
 from symlik.derivation.checking import attempt, because, chain, require
 from symlik.derivation.identities import Groups, Identities, identities, is_separable, recombined
-from symlik.derivation.moment_steps import MomentWorking, moment_links, moment_working
-from symlik.derivation.score import Pair, as_random, pairs, regular_parameters, row_derivative
-from symlik.notation.symbols import Expectation, Filled, Partial, Quantity, Random
+from symlik.derivation.inversion import symmetric
+from symlik.derivation.moment_steps import MomentWorking, expected, moment_links, moment_working
+from symlik.derivation.phrasing import filled
+from symlik.derivation.score import Pair, pairs, regular_parameters, row_derivative
+from symlik.notation.symbols import Partial, Quantity, Random
 
 _CHECKS = 2
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: sp.Expr
+    probability: sp.Expr
+    curvatures: dict[sp.Expr, sp.Expr]
+    """Each second derivative of the log of the probability, by its name."""
 
 
 @dataclass(frozen=True)
@@ -33,21 +44,22 @@ class Information(Step):
     derivatives: tuple[Chain, ...]
     by_score: tuple[Chain, ...]
     """The expectations that follow from E[score] = 0."""
-    by_table: bool
+    cells: tuple[Cell, ...]
+    """For a table, what stands in place of the derivatives."""
     moments: MomentWorking | None
     by_substitution: MomentWorking | None
     chains: tuple[Chain, ...]
+    """Without the entries that only change sign, where the matrix shows them."""
     entries: dict[Pair, sp.Expr | None]
     matrix: Chain | None
 
 
+def _derivative_name(law: Law, *by: sp.Symbol) -> sp.Expr:
+    return Partial(quantities.log_density(law, law.variable if law.table else Random.of(law.variable)), *by)
+
+
 def _row_derivative(law: Law, *by: sp.Symbol) -> Chain:
-    left = Partial(quantities.log_density(law, Random.of(law.variable)), *by)
-    return Chain(left, (Link(as_random(row_derivative(law, *by), law)),))
-
-
-def _expected(row: sp.Expr, law: Law) -> sp.Expr:
-    return Expectation(as_random(row, law))
+    return Chain(_derivative_name(law, *by), (Link(expected(row_derivative(law, *by), law).args[0]),))
 
 
 @dataclass
@@ -79,30 +91,35 @@ class _Means:
 
 
 def information(law: Law) -> Information:
-    x = law.variable
-    cells = {equals(x, value): probability for value, probability in law.table}
-    means = _Means(law, Identities(law, (x,), False, {}) if cells else identities(law, (x,)), dict(cells))
-    chains, entries = [], {}
-    for pair in pairs(law):
-        found = attempt(_entry, means, pair)
-        entries[pair] = found.result if found else None
-        chains.append(found or _left_standing(law, pair))
-    by_score = tuple(Chain(_expected(factor, law), (Link(means.values[factor]),)) for factor in means.used_from_score)
-    for line, factor in zip(by_score, means.used_from_score, strict=True):
-        require(line.result, partial(_mean, law, factor), _points(law))
-    moments, whole = (moment_working(found, law) if found else None for found in (means.moments, means.whole))
-    regular = regular_parameters(law)
+    regular, cells = regular_parameters(law), _cells(law)
+    means = _Means(law, identities(law, (law.variable,)))
+    found = {pair: attempt(_entry, means, cells, pair) for pair in pairs(law)}
+    entries = {pair: line.result if line else None for pair, line in found.items()}
+    chains = [line or _left_standing(law, pair) for pair, line in found.items()]
     matrix = None
     if len(regular) > 1 and None not in entries.values():
         matrix = Chain(Quantity("I", *regular), (Link(symmetric(entries, regular)),))
-    derivatives = tuple(_row_derivative(law, *by) for by in (*zip(regular), *pairs(law)))
-    return Information(regular, derivatives, by_score, bool(cells), moments, whole, tuple(chains), entries, matrix)
+        chains = [line for line in chains if len(line.links) > 1]
+    firsts = zip(regular) if means.used_from_score or len(regular) == 1 else ()
+    derivatives = () if cells else tuple(_row_derivative(law, *by) for by in (*firsts, *pairs(law)))
+    moments, whole = (moment_working(used, law) if used else None for used in (means.moments, means.whole))
+    return Information(regular, derivatives, _by_score(means), cells, moments, whole, tuple(chains), entries, matrix)
 
 
-def symmetric(
-    entries: "dict[Pair, sp.Expr | None] | dict[Pair, sp.Expr]", order: tuple[sp.Symbol, ...]
-) -> sp.ImmutableMatrix:
-    return sp.ImmutableMatrix([[entries.get((a, b), entries.get((b, a))) for b in order] for a in order])
+def _by_score(means: _Means) -> tuple[Chain, ...]:
+    law = means.law
+    for factor in means.used_from_score:
+        require(means.values[factor], partial(_mean, law, factor), _points(law))
+    return tuple(Chain(expected(factor, law), (Link(means.values[factor]),)) for factor in means.used_from_score)
+
+
+def _cells(law: Law) -> tuple[Cell, ...]:
+    def curvatures(value: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+        there = {equals(law.variable, other): sp.Integer(int(other == value)) for other, _ in law.table}
+        rows = {pair: substitute(row_derivative(law, *pair), there | {law.variable: value}) for pair in pairs(law)}
+        return {_derivative_name(law, *pair): row for pair, row in rows.items()}
+
+    return tuple(Cell(value, probability, curvatures(value)) for value, probability in law.table)
 
 
 def _points(law: Law) -> list[Trial]:
@@ -117,57 +134,55 @@ def _curvature(law: Law, pair: Pair) -> sp.Expr:
     return -row_derivative(law, *pair)
 
 
-def _entry(means: _Means, pair: Pair) -> Chain | None:
+def _entry(means: _Means, cells: tuple[Cell, ...], pair: Pair) -> Chain | None:
     law, row = means.law, _curvature(means.law, pair)
-    left, groups = quantities.entry("I", law, *pair), means.known.groups(row)
+    links: Sequence[Link]
     if not mentions(row, [law.variable]):
-        found = chain(left, [because(row, "nothing_random"), Link(tidy(row, law.region))], law.region.points(_CHECKS))
-    elif means.covers(groups):
-        found = _by_linearity(means, pair, groups)
+        links = chain(row, [because(row, "nothing_random"), Link(tidy(row, law.region))], _points(law)).links
+    elif cells:
+        links = _over_cells(law, cells, pair)
+    elif means.covers(groups := means.known.groups(row)):
+        links = _by_linearity(means, pair, groups)
     elif moment := expectations([row], law)[0]:
-        value = shortest(moment.value, tidy(moment.value, law.region))
         means.whole.append(moment)
-        links = moment_links(moment, law)
-        found = Chain(
-            left, (Link(_expected(row, law)), *links, *([Link(value)] if size(value) < size(moment.value) else []))
-        )
+        value = tidy(moment.value, law.region)
+        links = [Link(expected(row, law)), *moment_links(moment, law)]
+        links += [Link(value)] if size(value) < size(moment.value) else []
     else:
         return None
     # Against the variance of the score, which shares no step with the route taken.
     squared = sp.Mul(*(row_derivative(law, parameter) for parameter in pair), evaluate=False)
-    require(found.result, partial(_mean, law, squared), _points(law))
-    return found
+    require(links[-1].value, partial(_mean, law, squared), _points(law))
+    return Chain(quantities.entry("I", law, *pair), tuple(links))
 
 
-def _by_linearity(means: _Means, pair: Pair, groups: Groups) -> Chain:
+def _by_linearity(means: _Means, pair: Pair, groups: Groups) -> tuple[Link, ...]:
     law = means.law
-    factors = [f for _, combination in groups for f in combination if f in means.values]
-    standing = {factor: _expected(factor, law) for factor in factors}
+    standing = {f: expected(f, law) for _, combination in groups for f in combination if f in means.values}
     linear = recombined(groups, standing)
-    used = sp.Tuple(*(sp.Tuple(standing[factor], means.values[factor]) for factor in standing))
-    raw = recombined(groups, means.values)
-    value = tidy(raw, law.region)
-    if law.table:
-        value = shortest(value, _over_cells(law, pair))
+    value = tidy(recombined(groups, means.values), law.region)
     if parts(value, (sp.polygamma, sp.gamma, sp.besseli)):
         value = shortest(value, tidy_special(value, law.region))
-    links = [because(linear, "by_linearity"), because(Filled(linear, used), "expectations_in"), Link(value)]
     points = [point | {standing[f]: _mean(law, f, point) for f in standing} for point in _points(law)]
     require(linear, partial(_mean, law, _curvature(law, pair)), points)
-    rest = chain(quantities.entry("I", law, *pair), links[1:], points)
-    return Chain(rest.left, (links[0], *rest.links))
+    put_in = because(filled(linear, {standing[f]: means.values[f] for f in standing}), "expectations_in")
+    return because(linear, "by_linearity"), *chain(linear, [put_in, Link(value)], points).links
 
 
-def _over_cells(law: Law, pair: Pair) -> sp.Expr:
-    """Σ p′p′/p, which is often shorter than one fraction."""
-    terms = (product(*(derivative(p, parameter) for parameter in pair), 1 / p) for _, p in law.table)
-    return sp.Add(*(tidy(term, law.region) for term in terms))
+def _over_cells(law: Law, cells: tuple[Cell, ...], pair: Pair) -> tuple[Link, ...]:
+    terms = [product(-cell.curvatures[_derivative_name(law, *pair)], cell.probability) for cell in cells]
+    weighted = sp.Add(*terms)
+    # Σ p′p′/p is often shorter than one fraction.
+    squares = (product(*(derivative(p, parameter) for parameter in pair), 1 / p) for _, p in law.table)
+    value = shortest(tidy(weighted, law.region), sp.Add(*(tidy(term, law.region) for term in squares)))
+    by_cell = sp.Add(*(term for term in terms if term != 0), evaluate=False)
+    return chain(weighted, [because(by_cell, "weight_cells"), Link(value)], _points(law)).links
 
 
 def _left_standing(law: Law, pair: Pair) -> Chain:
     row, support = _curvature(law, pair), law.support
     weighted = sp.Mul(row, quantities.density(law, law.variable), evaluate=False)
-    links = [Link(_expected(row, law))]
+    links = [Link(expected(row, law))]
     if not support.conditions and (support.integer or not support.values):
         whole = (sp.Sum if support.integer else sp.Integral)(weighted, (law.variable, support.lower, support.upper))
         links = [because(whole, "left_standing")]

@@ -4,19 +4,20 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symlik.algebra.forms import size
+from symlik.algebra.forms import mentions, size
+from symlik.algebra.law import Law
 from symlik.algebra.sampling import Sampling
-from symlik.derivation import quantities
 from symlik.derivation.chain import Chain, Link, Step
-from symlik.derivation.checking import chain
 from symlik.derivation.endpoints import Bounds
 from symlik.derivation.estimation import Estimation
 from symlik.derivation.integers import Ratio
 from symlik.derivation.kinks import Corner
 from symlik.derivation.results import Role
 from symlik.derivation.roles import roles
-from symlik.derivation.score import row_derivative
+from symlik.derivation.score import score_chain
 from symlik.notation.symbols import Product
+
+_LONGEST_SLOPE = 40
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class MovingSupport(Step):
     estimates: tuple[Chain, ...]
     clamped: bool
     unsolved: tuple[sp.Symbol, ...]
+    open_end: bool
+    """Whether an end that moves is stated as outside the support, so that strictly no maximum is attained."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Kink(Step):
     single: bool
     corner: Corner | None
     estimate: sp.Expr | None
+    clamped: bool
 
 
 @dataclass(frozen=True)
@@ -53,36 +57,63 @@ class WholeNumber(Step):
     ratio: Ratio | None
     factor: sp.Expr | None
     estimate: sp.Expr | None
+    clamped: bool
+    bounds: Bounds | None
 
 
 def irregular_steps(sampling: Sampling, found: Estimation) -> list[Step]:
-    law, steps = sampling.law, list[Step]()
-    moving = tuple(parameter for parameter, role in roles(law).items() if role is Role.ENDPOINT)
-    if moving:
-        bounded = tuple(Bounded(bounds, _slope(sampling, bounds)) for bounds in found.endpoints.bounds)
-        estimates = tuple(
-            Chain(sampling.hats[p], (Link(found.formulas[p]),)) for p in found.endpoints.formulas if p in found.formulas
-        )
-        clamped = bool(found.choice and found.choice.limits.keys() & moving)
-        shown = {line.left.base for line in estimates} | found.ratios.keys()
-        steps.append(
-            MovingSupport(
-                moving, sampling.single, bounded, estimates, clamped, tuple(p for p in moving if p not in shown)
-            )
-        )
-    for parameter, role in roles(law).items():
-        estimate = found.formulas.get(parameter)
+    by_role = roles(sampling.law).items()
+    moving = tuple(p for p, role in by_role if role is Role.ENDPOINT and p not in found.ratios)
+    steps: list[Step] = [_moving_support(sampling, found, moving)] if moving else []
+    for parameter, role in by_role:
         if role is Role.KINK:
-            steps.append(Kink(parameter, sampling.single, found.corners.get(parameter) if estimate else None, estimate))
+            estimate = found.formulas.get(parameter)
+            corner = None if estimate is None else found.corners.get(parameter)
+            steps.append(Kink(parameter, sampling.single, corner, estimate, _is_clamped(found, parameter)))
         elif role is Role.INTEGER or parameter in found.ratios:
-            ratio = found.ratios.get(parameter)
-            factor = ratio and sampling.reduced(Product, ratio.of_one_row)
-            steps.append(WholeNumber(parameter, sampling.single, ratio, factor, estimate))
+            steps.append(_whole_number(sampling, found, parameter))
     return steps
+
+
+def _is_clamped(found: Estimation, *parameters: sp.Symbol) -> bool:
+    return bool(found.choice and found.choice.limits.keys() & parameters)
+
+
+def _moving_support(sampling: Sampling, found: Estimation, moving: tuple[sp.Symbol, ...]) -> MovingSupport:
+    own = (bounds for bounds in found.endpoints.bounds if bounds.subject not in found.ratios)
+    solved = [parameter for parameter in found.endpoints.formulas if parameter in found.formulas]
+    return MovingSupport(
+        moving,
+        sampling.single,
+        bounded=tuple(Bounded(bounds, _slope(sampling, bounds)) for bounds in own),
+        estimates=tuple(Chain(sampling.hats[p], (Link(found.formulas[p]),)) for p in solved),
+        clamped=_is_clamped(found, *moving),
+        unsolved=tuple(parameter for parameter in moving if parameter not in solved),
+        open_end=_has_open_end(sampling.law),
+    )
+
+
+def _has_open_end(law: Law) -> bool:
+    support = law.support
+    ends = (support.lower, support.lower_closed), (support.upper, support.upper_closed)
+    return any(mentions(end, law.parameters) and not closed for end, closed in ends)
 
 
 def _slope(sampling: Sampling, bounds: Bounds) -> Chain | None:
     law, subject = sampling.law, bounds.subject
-    if subject not in law.parameters or law.parameters[subject].discrete or size(bounds.row_slope) > 40:
+    if subject not in law.parameters or law.parameters[subject].discrete or size(bounds.row_slope) > _LONGEST_SLOPE:
         return None
-    return chain(quantities.slope(law, subject), [Link(sampling.total(row_derivative(law, subject)))], sampling.checks)
+    return score_chain(sampling, subject)
+
+
+def _whole_number(sampling: Sampling, found: Estimation, parameter: sp.Symbol) -> WholeNumber:
+    ratio = found.ratios.get(parameter)
+    return WholeNumber(
+        parameter,
+        sampling.single,
+        ratio,
+        factor=sampling.reduced(Product, ratio.of_one_row) if ratio else None,
+        estimate=found.formulas.get(parameter),
+        clamped=_is_clamped(found, parameter),
+        bounds=next((bounds for bounds in found.endpoints.bounds if bounds.subject == parameter), None),
+    )

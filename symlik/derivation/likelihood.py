@@ -1,31 +1,20 @@
-"""From one observation's density to the likelihood and its logarithm."""
+"""From one observation's density to the likelihood of the sample."""
 
-import math
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import sympy as sp
 
 from symlik.algebra.evaluate import evaluate
-from symlik.algebra.forms import call, mentions, parts, product, size, substitute, symbols_in
+from symlik.algebra.forms import call, mentions, parts, product, shortest, substitute, swap, symbols_in
 from symlik.algebra.law import Law
 from symlik.algebra.sampling import Sampling
-from symlik.algebra.separate import pulled
+from symlik.algebra.separate import few_values, pulled
 from symlik.algebra.sums import observed
 from symlik.derivation import quantities
-from symlik.derivation.chain import Chain, Link, Reason, Step
-from symlik.derivation.checking import because, log_likelihood_at, require, require_equal, without_repeats
-from symlik.notation.symbols import Count, Observed, Product, Total
-
-
-@dataclass(frozen=True)
-class SamplingModel(Step):
-    template = "model"
-    single: bool
-    size: int | None
-    density: Chain
-    survival: Chain | None
-    counts: bool
+from symlik.derivation.chain import Chain, Link, Step
+from symlik.derivation.checking import because, log_likelihood_at, require, without_repeats
+from symlik.notation.symbols import Count, Observed, Product, Total, n
 
 
 @dataclass(frozen=True)
@@ -33,20 +22,9 @@ class Likelihood(Step):
     template = "likelihood"
     single: bool
     joint: Chain
-    kernel: Chain
-    has_constant: bool
-    restricted: bool
-    """Whether it is zero unless the support holds every observation."""
-
-
-@dataclass(frozen=True)
-class LogLikelihood(Step):
-    template = "log_likelihood"
-    single: bool
-    of_one: Chain | None
-    """The log of one observation's density, where the recipe starts from that."""
-    chain: Chain
-    abbreviation: tuple[sp.Expr, sp.Symbol] | None
+    kernel: sp.Expr
+    constant: sp.Symbol | None
+    """The letter for the factor that is free of the parameters, if there is one."""
     restricted: bool
 
 
@@ -62,99 +40,136 @@ def kernel(law: Law) -> sp.Expr:
     return sp.Add(*(term for term in terms if mentions(term, law.parameters)))
 
 
+def summed(sampling: Sampling, row: sp.Expr) -> sp.Expr:
+    """The total over the sample, group by group where that takes the parameters out of the sums."""
+    whole = sampling.total(row)
+    if not sampling.group:
+        return whole
+    apart = sampling.opened(row, sampling.law.parameters)
+    mixes_groups = any(
+        mentions(bracket, sampling.law.parameters) and not mentions(bracket, [Observed.of(sampling.law.variable)])
+        for part in parts(whole, Total)
+        for bracket in parts(part, sp.Add)
+    )
+    return apart if mixes_groups else shortest(whole, apart)
+
+
 def exponentiated(terms: list[sp.Expr]) -> sp.Expr:
     """exp of a sum, with each multiple of a log as a power and each sum of logs as a product."""
     exponents: dict[sp.Expr, sp.Expr] = {}
-    for term in (piece for term in terms for piece in sp.Add.make_args(term)):
-        factors = sp.Mul.make_args(term)
-        logs = [f for f in factors if isinstance(f.term if isinstance(f, Total) else f, sp.log)]
-        base, rest = sp.E, term
-        if len(logs) == 1:
-            base = Product(logs[0].term.args[0]) if isinstance(logs[0], Total) else logs[0].args[0]
-            rest = product(*(factor for factor in factors if factor is not logs[0]))
-        exponents[base] = exponents.get(base, sp.S.Zero) + rest
-    bases: dict[sp.Expr, sp.Expr] = {}
+    for term in (piece for whole in terms for piece in sp.Add.make_args(whole)):
+        base, exponent = _as_power(term)
+        exponents[base] = exponents.get(base, sp.S.Zero) + exponent
+    factors = [call(sp.exp, exponents.pop(sp.E, sp.S.Zero))]
+    numbers: dict[sp.Expr, sp.Expr] = {}
     for base, exponent in exponents.items():
-        if not symbols_in(base) and base is not sp.E:
-            bases[exponent] = bases.get(exponent, sp.S.One) * base
-    powers = [(base, exponent) for base, exponent in exponents.items() if symbols_in(base) or base is sp.E]
-    powers += [(base, exponent) for exponent, base in bases.items()]
-    return sp.Mul(*(call(sp.exp, power) if base is sp.E else base**power for base, power in powers if power != 0))
+        if symbols_in(base):
+            factors.append(base**exponent)
+        else:
+            numbers[exponent] = numbers.get(exponent, sp.S.One) * base
+    return sp.Mul(*factors, *(base**exponent for exponent, base in numbers.items()))
+
+
+def _as_power(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """The base and exponent of exp(term)."""
+    factors = sp.Mul.make_args(term)
+    logs = [factor for factor in factors if _logs_in(factor.term if isinstance(factor, Total) else factor)]
+    if len(logs) != 1:
+        return sp.E, term
+    (log,) = logs
+    exponent = product(*(factor for factor in factors if factor is not log))
+    return (Product(sp.Pow(*_as_power(log.term))) if isinstance(log, Total) else log.args[0]), exponent
+
+
+def _logs_in(term: sp.Expr) -> bool:
+    return sum(isinstance(factor, sp.log) for factor in sp.Mul.make_args(term)) == 1
 
 
 class Likelihoods:
-    """The likelihood of a sample in its several forms."""
+    """The log-likelihood of a sample in its several forms, and the short names for its sums."""
 
     def __init__(self, sampling: Sampling) -> None:
         self.sampling, self.law = sampling, sampling.law
-        self.restricted = mentions(sp.Tuple(*sampling.law.support.free_symbols), sampling.law.parameters)
-
-    @cached_property
-    def whole(self) -> sp.Expr:
-        """The log-likelihood with every constant."""
-        law = self.law
-        whole = self.kernel + self.sampling.total(self.dropped)
-        require(whole, lambda trial: log_likelihood_at(law, trial), self.sampling.checks, 1e-9)
-        return whole
+        self.restricted = not sampling.law.support.free_symbols.isdisjoint(sampling.law.parameters)
+        """Whether the likelihood is zero unless the support holds every observation."""
 
     @cached_property
     def kernel(self) -> sp.Expr:
-        return self.sampling.total(kernel(self.law))
+        return summed(self.sampling, kernel(self.law))
 
     @cached_property
     def dropped(self) -> sp.Expr:
+        """The terms of one row that are free of the parameters."""
         return sp.Add(*(t for t in sp.Add.make_args(self.law.log_density) if not mentions(t, self.law.parameters)))
 
     @cached_property
+    def whole(self) -> sp.Expr:
+        """With every constant, and tested against the density."""
+        whole = self.kernel + self.sampling.total(self.dropped)
+        require(whole, partial(log_likelihood_at, self.law), self.sampling.checks, 1e-9)
+        return whole
+
+    @cached_property
     def abbreviations(self) -> dict[sp.Expr, sp.Symbol]:
-        """s for the one sum through which the data enter, if there is just one."""
-        sums = parts(self.kernel, (Total, Count))
-        if len(sums) != 1 or isinstance(sums[0], Count) or mentions(sums[0], self.law.parameters):
+        """d for the number of events, and s for the one other sum through which the data enter, if there is one."""
+        law, sums = self.law, parts(self.kernel, (Total, Count))
+        events = [part for part in sums if law.event and part == Total(Observed.of(law.event))]
+        names = dict.fromkeys(events, quantities.fresh(law, "d", "r", "m"))
+        others = [part for part in sums if part not in events and part not in self.group_sizes]
+        if len(others) == 1 and isinstance(others[0], Total) and not mentions(others[0], law.parameters):
+            names[others[0]] = quantities.fresh(law, "s", "t", "v")
+        return names
+
+    @cached_property
+    def group_sizes(self) -> dict[sp.Expr, sp.Symbol]:
+        if not self.sampling.group or self.law.event or self.kernel.has(Count):
             return {}
-        return {sums[0]: quantities.fresh(self.law, "s", "t", "w")}
+        member = Observed.of(self.sampling.group)
+        sizes = Total(1 - member), Total(member)
+        return {size: quantities.fresh(self.law, f"n_{k}", f"m_{k}") for k, size in enumerate(sizes)}
+
+    @cached_property
+    def _ways_to_write_n(self) -> dict[sp.Expr, sp.Expr]:
+        counts = [Count(Observed.of(self.law.variable), value) for value in few_values(self.law.support)]
+        return {sp.Add(*sizes): n for sizes in (counts, self.group_sizes.values()) if sizes}
+
+    def short(self, expr: sp.Basic) -> sp.Basic:
+        """In the short names. An equation keeps the order of its terms."""
+        put = swap if expr.is_Relational else substitute
+        return put(put(expr, self.abbreviations | self.group_sizes), self._ways_to_write_n)
 
     def shortened(self, chain: Chain) -> Chain:
-        links = (replace(link, value=substitute(link.value, self.abbreviations)) for link in chain.links)
-        return Chain(chain.left, without_repeats(links))
+        return Chain(chain.left, without_repeats(replace(link, value=self.short(link.value)) for link in chain.links))
 
-    def _collapsed(self, row: sp.Expr) -> sp.Expr:
-        return exponentiated([self.sampling.total(term) for term in sp.Add.make_args(row)])
+    def cells(self) -> list[tuple[sp.Expr, sp.Expr]]:
+        """For a table: each probability, with the number of observations that have it."""
+        return [(p, Count(Observed.of(self.law.variable), value)) for value, p in self.law.table]
 
-    def likelihood(self) -> Likelihood:
-        law, sampling = self.law, self.sampling
-        moving, constant = self._collapsed(kernel(law)), self._collapsed(self.dropped)
-        for form, log in ((moving, self.kernel), (moving * constant, self.whole)):
-            require(call(sp.log, form), lambda trial, log=log: evaluate(log, trial), sampling.checks, 1e-9)  # type: ignore[misc]
-        links = [Link(law.density)]
-        if not sampling.single:
-            each = quantities.density(law, Observed.of(law.variable)) if law.table else observed(law.density, law)
-            links = [because(Product(each), "independent"), because(moving * constant, "collect_factors")]
-        left = quantities.of_parameters("L", law)
-        final = Link(moving, relation="=" if constant == 1 else "∝")
-        return Likelihood(
-            sampling.single, Chain(left, tuple(links)), Chain(left, (final,)), constant != 1, self.restricted
-        )
 
-    def log_likelihood(self, from_one: bool) -> LogLikelihood:
-        law, sampling = self.law, self.sampling
-        dropped = self.dropped != 0
-        require_equal([self.whole, self.kernel + sampling.total(self.dropped)], sampling.checks)
-        of_one, links = None, []
-        if from_one and not sampling.single:
-            require(law.log_density, lambda trial: math.log(evaluate(law.density, trial) or math.nan), sampling.checks)
-            rules = [
-                because(law.log_density, "log_rules"),
-                Link(kernel(law), Reason("drop_constants", tuple(law.parameters)), "=", True),
-            ]
-            of_one = Chain(quantities.log_density(law, law.variable), tuple(rules[: 1 + dropped]))
-            if size(kernel(law)) < 40 and mentions(kernel(law), law.columns) and not law.table:
-                links.append(Link(Total(observed(kernel(law), law)), Reason("add_over_sample"), "=", dropped))
-                require_equal([links[0].value, self.kernel], sampling.checks)
-        links.append(Link(self.kernel, Reason("collect_sums" if of_one else "log_rules"), "=", dropped))
-        abbreviation = next(iter(self.abbreviations.items()), None)
-        if abbreviation:
-            links.append(
-                Link(substitute(self.kernel, self.abbreviations), Reason("writing", abbreviation), "=", dropped)
-            )
-        shown = Chain(quantities.of_parameters("ell", law), without_repeats(links))
-        return LogLikelihood(sampling.single, of_one, shown, abbreviation, self.restricted)
+def likelihood(forms: Likelihoods) -> Likelihood:
+    law, sampling = forms.law, forms.sampling
+    moving = exponentiated([summed(sampling, term) for term in sp.Add.make_args(kernel(law))])
+    constant = exponentiated([sampling.total(term) for term in sp.Add.make_args(forms.dropped)])
+    for form, log in ((moving, forms.kernel), (moving * constant, forms.whole)):
+        require(call(sp.log, form), partial(evaluate, log), sampling.checks, 1e-9)
+    if sampling.single:
+        links = [Link(moving * constant if law.event else law.density)]
+    else:
+        links = [_by_independence(forms), because(moving * constant, "collect_factors")]
+    joint = Chain(quantities.of_parameters("L", law), without_repeats(links))
+    letter = None if constant == 1 else quantities.fresh(law, "c", "C", "K")
+    return Likelihood(sampling.single, joint, moving, letter, forms.restricted)
+
+
+def _by_independence(forms: Likelihoods) -> Link:
+    law = forms.law
+    if law.event:
+        x, event = Observed.of(law.variable), Observed.of(law.event)
+        each = sp.Mul(quantities.density(law, x) ** event, quantities.survival(law, x) ** (1 - event), evaluate=False)
+        return because(Product(each), "independent")
+    if law.table and not law.covariates:
+        joint = sp.Mul(*(sp.Pow(p, count, evaluate=False) for p, count in forms.cells()), evaluate=False)
+        require(call(sp.log, joint), partial(evaluate, forms.whole), forms.sampling.checks, 1e-9)
+        return because(joint, "independent")
+    each = quantities.density(law, Observed.of(law.variable)) if law.table else observed(law.density, law)
+    return because(Product(each), "independent")

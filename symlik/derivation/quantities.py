@@ -1,4 +1,4 @@
-"""The left-hand sides of the recipe's lines."""
+"""The left-hand sides of the recipe's lines, and letters for what a step has to name."""
 
 import sympy as sp
 
@@ -10,8 +10,12 @@ def of_parameters(name: str, law: Law) -> sp.Expr:
     return Quantity(name, *law.parameters)
 
 
-def density(law: Law, at: sp.Expr, name: str = "f") -> sp.Expr:
-    return Quantity(name, at, given=tuple(law.parameters))
+def density(law: Law, at: sp.Expr) -> sp.Expr:
+    return Quantity(fresh(law, "f", "p", "q").name, at, given=tuple(law.parameters))
+
+
+def survival(law: Law, at: sp.Expr) -> sp.Expr:
+    return Quantity(fresh(law, "S", "R", "G").name, at, given=tuple(law.parameters))
 
 
 def log_density(law: Law, at: sp.Expr) -> sp.Expr:
@@ -29,6 +33,6 @@ def entry(name: str, law: Law, first: sp.Symbol, second: sp.Symbol) -> sp.Expr:
 
 
 def fresh(law: Law, *names: str) -> sp.Symbol:
-    """The first of these names that the model does not use."""
-    taken = {symbol.name for symbol in law.region.domains}
+    """The first of these names that the model does not use, even for its random variable."""
+    taken = {symbol.name for symbol in law.region.domains} | {law.variable.name.capitalize()}
     return sp.Symbol(next((name for name in names if name not in taken), f"{names[0]}_{len(taken)}"))

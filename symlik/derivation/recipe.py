@@ -1,30 +1,33 @@
 """The recipe: each stage worked once, on demand, and laid out in the order of either course."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy as sp
 
-from symlik.algebra.forms import size
 from symlik.algebra.law import Law
 from symlik.algebra.sampling import sampling_of
-from symlik.derivation import precision, quantities
-from symlik.derivation.chain import Chain, Link, Step
+from symlik.derivation import observed, precision
+from symlik.derivation.chain import Step
 from symlik.derivation.checking import LeftOpen, attempt
-from symlik.derivation.curvature import Curvature, SecondOrder, curvature, second_order
-from symlik.derivation.estimation import estimates, estimation
+from symlik.derivation.curvature import Curvature, curvature
+from symlik.derivation.estimation import Estimation, estimates, estimation
 from symlik.derivation.exact import exact_laws
+from symlik.derivation.implicit import implicit
 from symlik.derivation.information import Information, information
+from symlik.derivation.inversion import inverted
 from symlik.derivation.irregular import irregular_steps
-from symlik.derivation.likelihood import Likelihoods, SamplingModel
+from symlik.derivation.likelihood import Likelihoods, likelihood
+from symlik.derivation.log_likelihood import log_likelihood
 from symlik.derivation.results import Entries, Estimates, Role
 from symlik.derivation.roles import roles
+from symlik.derivation.sampling_model import sampling_model
 from symlik.derivation.score import Pair, Score, pairs, regular_parameters, sample_derivative, score_chain
-from symlik.derivation.solving import implicit, solving
+from symlik.derivation.second_order import SecondOrder, second_order
+from symlik.derivation.solving import Solving, solving
 from symlik.derivation.sufficiency import Sufficiency, sufficiency
 from symlik.errors import SymlikError
-from symlik.notation.symbols import Count
 
 RECIPES = ("full", "stages", "fisher")
 _ByParameter = dict[sp.Symbol, sp.Expr | None]
@@ -75,7 +78,7 @@ class Working:
 
     @property
     def information(self) -> Entries:
-        return self._matrix(self._information and self._information.entries)
+        return self._matrix(self._information.entries if self._information else None)
 
     @property
     def total_information(self) -> Entries:
@@ -83,7 +86,7 @@ class Working:
 
     @property
     def observed_information(self) -> Entries:
-        return self._matrix(self._curvature and self._curvature.entries)
+        return self._matrix(self._curvature.entries if self._curvature else None)
 
     @property
     def variance(self) -> _ByParameter:
@@ -92,20 +95,49 @@ class Working:
     @property
     def standard_error(self) -> _ByParameter:
         """From the expected information at the estimate, or else from the observed."""
-        errors = self._plug_in.errors if self._plug_in else self._observed_errors
-        found = {line.left.arguments[0].base: line.result for line in errors}
-        return self._by_parameter(found.get)
+        return self._by_parameter((self._plug_in.errors if self._plug_in else self._observed_errors).get)
+
+    @cached_property
+    def applies(self) -> bool:
+        """Whether the information gives the regular parameters' variances."""
+        found = self._found
+        return bool(self.regular and not found.ridge and attempt(precision.theory_applies, self.sampling, found))
+
+    @cached_property
+    def covariance(self) -> dict[Pair, sp.Expr]:
+        closed = self.applies and self._totals and None not in self._totals.values()
+        return (closed and attempt(inverted, self._totals, self.sampling)) or {}
 
     def _by_parameter(self, value: Callable[[sp.Symbol], sp.Expr | None]) -> _ByParameter:
         return {p: value(p) if role is Role.REGULAR else None for p, role in self.roles.items()}
 
-    def _matrix(self, entries: Any) -> Entries:
+    def _matrix(self, entries: Mapping[Pair, sp.Expr | None] | None) -> Entries:
         found, order = entries or {}, self.law.parameters
         return tuple(tuple(found.get((a, b), found.get((b, a))) for b in order) for a in order)
+
+    @property
+    def _found(self) -> Estimation:
+        return estimation(self.sampling)
 
     @cached_property
     def _sufficiency(self) -> Sufficiency | None:
         return attempt(sufficiency, sampling_of(self.law))
+
+    @cached_property
+    def _solving(self) -> Solving | None:
+        elimination = self._found.elimination
+        return attempt(solving, self._forms, self._found) if elimination and elimination.solutions else None
+
+    @cached_property
+    def _curvature(self) -> Curvature | None:
+        found = self._found
+        return attempt(curvature, self._forms, found.formulas) if self.regular and not found.ridge else None
+
+    @cached_property
+    def _second_order(self) -> SecondOrder | None:
+        solved = all(parameter in self._found.unclamped for parameter in self.regular)
+        unique = solved and self._solving is not None and self._solving.unique
+        return attempt(second_order, self._forms, self._curvature, solved, unique)
 
     @cached_property
     def _information(self) -> Information | None:
@@ -117,104 +149,85 @@ class Working:
         return {pair: None if entry is None else self.sampling.times_n(entry) for pair, entry in per_row.items()}
 
     @cached_property
-    def applies(self) -> bool:
-        found = estimation(self.sampling)
-        return bool(self.regular and not found.ridge and attempt(precision.theory_applies, self.sampling, found))
-
-    @cached_property
-    def covariance(self) -> dict[Pair, sp.Expr]:
-        closed = self.applies and self._totals and None not in self._totals.values()
-        return (closed and attempt(precision.inverted, self._totals, self.sampling)) or {}
-
-    @cached_property
     def _plug_in(self) -> precision.PlugIn | None:
         if not self.covariance or not self._information:
             return None
-        formulas = estimation(self.sampling).formulas
+        formulas = self._found.formulas
         return attempt(precision.plug_in, self.sampling, formulas, self._information.entries, self.covariance)
 
     @cached_property
-    def _curvature(self) -> Curvature | None:
-        found = estimation(self.sampling)
-        return attempt(curvature, self._forms, found.formulas) if self.regular and not found.ridge else None
-
-    @cached_property
     def _as_expected(self) -> bool:
-        return bool(self._curvature and attempt(precision.agree, self.sampling, self._curvature.entries, self._totals))
+        return bool(self._curvature and attempt(observed.agree, self.sampling, self._curvature.entries, self._totals))
 
     @cached_property
-    def _observed_errors(self) -> tuple[Chain, ...]:
+    def _observed_errors(self) -> dict[sp.Symbol, sp.Expr]:
         if self._as_expected and self._plug_in:
             return self._plug_in.errors
-        if not self._curvature or not self.applies or any(size(e) > 14 for e in self._curvature.entries.values()):
-            return ()
-        return attempt(precision.observed_errors, self.sampling, self._curvature.entries) or ()
+        if not self._curvature or not self.applies:
+            return {}
+        return attempt(observed.observed_errors, self.sampling, self._curvature.entries) or {}
 
     def steps(self, recipe: str = "full") -> tuple[Step, ...]:
         if recipe not in RECIPES:
             raise SymlikError(f"There is no recipe {recipe!r}.", f"Choose from {', '.join(RECIPES)}.", "unknown_recipe")
         if recipe not in self._steps:
-            self._steps[recipe] = tuple(self._laid_out(expected=recipe != "fisher", observed=recipe != "stages"))
+            self._steps[recipe] = tuple(self._laid_out(stages=recipe != "fisher", fisher=recipe != "stages"))
         return self._steps[recipe]
 
-    def _laid_out(self, expected: bool, observed: bool) -> Iterator[Step]:
-        forms, found = self._forms, estimation(self.sampling)
-        yield self._model()
-        if observed:
-            yield attempt(forms.likelihood) or LeftOpen("likelihood")
+    def _laid_out(self, stages: bool, fisher: bool) -> Iterator[Step]:
+        forms, found = self._forms, self._found
+        yield sampling_model(forms, self.size)
+        if fisher:
+            yield attempt(likelihood, forms) or LeftOpen("likelihood")
             if not self.sampling.single:
                 yield self._sufficiency or LeftOpen("sufficiency")
-        yield attempt(forms.log_likelihood, from_one=expected) or LeftOpen("log_likelihood")
+        yield attempt(log_likelihood, forms, from_one=stages, introduced=fisher) or LeftOpen("log_likelihood")
         if found.ridge:
             yield found.ridge
             return
         if len(self.regular) < len(self.roles):
             yield from attempt(irregular_steps, self.sampling, found) or [LeftOpen("estimate")]
         if self.regular:
-            check = attempt(second_order, forms, self._curvature, all(p in found.formulas for p in self.regular))
             yield from self._maximising()
-            yield check or LeftOpen("second_order")
-            yield from self._precision(expected and not self.law.event, observed or bool(self.law.event), check)
+            # Under censoring there is no expected information, so either recipe goes by the observed.
+            yield from self._precision(stages and not self.law.event, fisher or bool(self.law.event))
         yield from exact_laws(self.sampling, found.endpoints, found.formulas)
 
-    def _model(self) -> SamplingModel:
-        law = self.law
-        density, tail = law.uncensored or (law.density, None)
-        formula = Chain(quantities.density(law, law.variable), (Link(density),))
-        survival = tail and Chain(quantities.density(law, law.variable, "S"), (Link(tail),))
-        counts = self._forms.kernel.has(Count)
-        return SamplingModel(self.sampling.single, self.size, formula, survival, counts)
-
     def _maximising(self) -> Iterator[Step]:
-        forms, found = self._forms, estimation(self.sampling)
+        forms, elimination = self._forms, self._found.elimination
         scores = attempt(lambda: tuple(forms.shortened(score_chain(self.sampling, p)) for p in self.regular))
         yield Score(scores, self.regular) if scores else LeftOpen("score")
-        if found.elimination is None:
-            yield LeftOpen("estimate")
-            return
-        if found.elimination.solutions:
-            yield attempt(solving, forms, found) or LeftOpen("estimate")
-        if found.elimination.remaining:
-            yield attempt(implicit, forms, found) or LeftOpen("estimate")
+        if elimination is None or elimination.solutions:
+            yield self._solving or LeftOpen("estimate")
+        if elimination and elimination.remaining:
+            yield attempt(implicit, forms, self._found) or LeftOpen("estimate")
+        if not self._too_few:
+            yield self._second_order or LeftOpen("second_order")
 
-    def _precision(self, expected: bool, observed: bool, check: SecondOrder | None) -> Iterator[Step]:
-        sampling, found = self.sampling, estimation(self.sampling)
-        if expected and self.applies:
+    @property
+    def _too_few(self) -> bool:
+        """Whether one observation is asked for several parameters, and no maximum was found."""
+        return self.sampling.single and len(self.roles) > 1 and len(self._found.formulas) < len(self.roles)
+
+    def _precision(self, by_expected: bool, by_observed: bool) -> Iterator[Step]:
+        provisos = precision.provisos(self.sampling, self._found)
+        if by_expected and self.applies:
             yield self._information or LeftOpen("information")
+        if self._too_few or not self.applies:
+            yield precision.NoStandardError(self.regular, () if self._too_few else provisos.others)
+            return
+        if by_expected:
             totals = None if None in self._totals.values() else self._totals
-            yield precision.asymptotics(sampling, found, totals, self.covariance)
-            if self._plug_in:
-                yield self._plug_in
-        if not self.applies:
-            yield precision.NoStandardError(self.regular, tuple(p for p in self.roles if p not in self.regular))
-        elif observed and not self._curvature:
-            yield LeftOpen("observed_information")
-        elif observed and self._curvature:
-            working = None if check and check.at_estimate else self._curvature
-            same = expected and self._as_expected and self._plug_in is not None
-            result = precision.observed_result(sampling, self._curvature)
-            yield precision.ObservedInformation(
-                self.regular, working, result, same, () if same else self._observed_errors
-            )
-            errors = {line.left.arguments[0].base: line.result for line in self._observed_errors}
-            yield precision.Wald(tuple((parameter, errors.get(parameter)) for parameter in self.regular))
+            yield precision.asymptotics(self.sampling, provisos, totals, self.covariance, self.size)
+            yield from filter(None, [self._plug_in])
+        if by_observed:
+            yield self._observed_information(by_expected) or LeftOpen("observed_information")
+            errors = self._plug_in.errors if by_expected and self._plug_in else self._observed_errors
+            yield observed.wald(self._forms, errors, provisos, by_expected, self.size)
+
+    def _observed_information(self, after_expected: bool) -> Step | None:
+        if self._curvature is None:
+            return None
+        recalled = bool(self._second_order and self._second_order.peak)
+        same = after_expected and self._as_expected
+        return observed.observed_information(self._forms, self._curvature, recalled, same, self._observed_errors)

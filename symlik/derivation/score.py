@@ -8,7 +8,7 @@ import sympy as sp
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.evaluate import evaluate
-from symlik.algebra.forms import mentions, product, size, substitute
+from symlik.algebra.forms import mentions, product, size
 from symlik.algebra.law import Law
 from symlik.algebra.sampling import Sampling
 from symlik.algebra.separate import pulled
@@ -16,10 +16,9 @@ from symlik.algebra.tidy import tidy
 from symlik.derivation import quantities
 from symlik.derivation.chain import Chain, Link, Step
 from symlik.derivation.checking import log_likelihood_at, require, slope_of
-from symlik.derivation.likelihood import kernel
+from symlik.derivation.likelihood import kernel, summed
 from symlik.derivation.results import Role
 from symlik.derivation.roles import roles
-from symlik.notation.symbols import Random
 
 Pair = tuple[sp.Symbol, sp.Symbol]
 
@@ -47,7 +46,17 @@ def row_derivative(law: Law, *by: sp.Symbol) -> sp.Expr:
     for term in sp.Add.make_args(raw):
         coefficient, factor = pulled(term, law.columns)
         coefficients[factor] = coefficients.get(factor, sp.S.Zero) + coefficient
-    return sp.Add(*(product(_collected(coefficient, law), factor) for factor, coefficient in coefficients.items()))
+    found = sp.Add(*(product(_collected(coefficient, law), factor) for factor, coefficient in coefficients.items()))
+    return _over_one_denominator(found, law) if by[:-1] else found
+
+
+def _over_one_denominator(row: sp.Expr, law: Law) -> sp.Expr:
+    """The quotient rule leaves two terms that may nearly cancel, as in e^η/(1 + e^η)², and then hide the sign."""
+    below = [sp.denom(term) for term in row.args if row.is_Add and len(row.args) == 2]
+    if not below or not all(mentions(part, law.columns) and part.has(sp.exp) for part in below):
+        return row
+    tidied = tidy(row, law.region)
+    return tidied if 3 * size(tidied) < 2 * size(row) else row
 
 
 def _collected(coefficient: sp.Expr, law: Law) -> sp.Expr:
@@ -57,15 +66,11 @@ def _collected(coefficient: sp.Expr, law: Law) -> sp.Expr:
     return tidied if size(tidied) < size(coefficient) - 2 else coefficient
 
 
-def as_random(row: sp.Expr, law: Law) -> sp.Expr:
-    return substitute(row, {law.variable: Random.of(law.variable)})
-
-
 @lru_cache(maxsize=4096)
 def sample_derivative(sampling: Sampling, *by: sp.Symbol) -> sp.Expr:
     """Of the log-likelihood, tested against differences of the derivative before it."""
     law = sampling.law
-    found = sampling.total(row_derivative(law, *by))
+    found = summed(sampling, row_derivative(law, *by))
     before = partial(evaluate, sample_derivative(sampling, *by[:-1])) if by[:-1] else partial(log_likelihood_at, law)
     if mentions(law.density, by[-1:]):
         require(found, slope_of(before, by[-1]), sampling.checks)

@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import sympy as sp
 
@@ -16,27 +16,34 @@ from symlik.algebra.sampling import Sampling, sampling_of
 from symlik.algebra.separate import Separation, pulled, separate
 from symlik.algebra.sums import total
 from symlik.algebra.trials import constants_of
-from symlik.derivation.chain import Step
+from symlik.derivation import quantities
+from symlik.derivation.chain import Chain, Link, Step
 from symlik.derivation.checking import RefutedError, log_likelihood_at, require
 from symlik.derivation.endpoints import endpoints, margins
+from symlik.derivation.estimation import estimation
 from symlik.derivation.likelihood import exponentiated
-from symlik.notation.symbols import Largest, Smallest
+from symlik.notation.symbols import Count, Indicator, Largest, Smallest
+
+
+@dataclass(frozen=True)
+class Factorisation:
+    g: Chain
+    h: Chain
+    statistic: Chain
+    minimal: bool
+    by_counts: bool
+    """Whether g shows counts that the statistic gives only because they add up to n."""
 
 
 @dataclass(frozen=True)
 class Sufficiency(Step):
     template = "sufficiency"
     statistics: tuple[sp.Expr, ...] | None
-    g: sp.Expr | None
-    h: sp.Expr | None
+    factorisation: Factorisation | None
     obstacle: sp.Expr | None
     """Where there are no statistics: the terms of ℓ in which data and parameters cannot be parted."""
-    extremes: bool
-
-    @property
-    def statistic(self) -> sp.Basic:
-        statistics = self.statistics or ()
-        return statistics[0] if len(statistics) == 1 else sp.Tuple(*statistics)
+    countable: bool = False
+    """Whether the support is one finite set, so that the counts of its values are a summary of fixed size."""
 
 
 @lru_cache(maxsize=256)
@@ -165,20 +172,60 @@ def sufficiency(sampling: Sampling) -> Sufficiency:
     statistics = minimal_statistics(law)
     if statistics is None:
         _require_unbounded_rank(law)
-        return Sufficiency(None, None, None, sampling.total(_obstacle(law)) or None, False)
-    separation = _separation(law)
+        is_finite = law.support.discrete and not any(end.is_infinite for end in (law.support.lower, law.support.upper))
+        countable = is_finite and not margins(law) and len(law.columns) == 1
+        return Sufficiency(None, None, sampling.total(_obstacle(law)) or None, countable)
+    if not all(abs(evaluate(statistic, sampling.checks[0])) < float("inf") for statistic in statistics):
+        raise RefutedError(statistics)
+    return Sufficiency(statistics, _factorisation(sampling, statistics), None)
+
+
+def _factorisation(sampling: Sampling, statistics: tuple[sp.Expr, ...]) -> Factorisation:
+    law = sampling.law
+    g = sp.Mul(_through_statistics(sampling), *_inside_support(sampling))
+    h = exponentiated([sampling.total(term) for term in sp.Add.make_args(_separation(law).base)])
+    require(call(sp.log, g * h), partial(log_likelihood_at, law), sampling.checks, 1e-8)
+    statistic = statistics[0] if len(statistics) == 1 else sp.Tuple(*statistics)
+
+    def named(value: sp.Basic, *names: str) -> Chain:
+        return Chain(quantities.fresh(law, *names), (Link(value),))
+
+    by_counts = not set(parts(g, Count)) <= set(parts(statistic, Count))
+    lines = named(g, "g", "G"), named(h, "h", "H"), named(statistic, "T", "V", "W")
+    return Factorisation(*lines, _is_minimal(sampling), by_counts)
+
+
+def _through_statistics(sampling: Sampling) -> sp.Expr:
+    law, separation = sampling.law, _separation(sampling.law)
     by_term: dict[sp.Expr, sp.Expr] = {}
     for coefficient, factor in separation.pairs:
         for term in sp.Add.make_args(coefficient):
             constant, moving = pulled(term, law.parameters)
             by_term[moving] = by_term.get(moving, sp.S.Zero) + product(constant, total(factor, law))
-    terms = [
-        product(moving, polish(statistic, sampling) if statistic.is_Add else statistic)
-        for moving, statistic in by_term.items()
-    ]
-    g = exponentiated([*terms, sampling.total(separation.remainder)])
-    h = exponentiated([sampling.total(term) for term in sp.Add.make_args(separation.base)])
-    require(call(sp.log, g * h), lambda trial: log_likelihood_at(law, trial), sampling.checks, 1e-8)
-    if not all(abs(evaluate(statistic, sampling.checks[0])) < float("inf") for statistic in statistics):
-        raise RefutedError(statistics)
-    return Sufficiency(statistics, g, h, None, bool(margins(law)))
+    terms = (product(moving, polish(sums, sampling) if sums.is_Add else sums) for moving, sums in by_term.items())
+    return exponentiated([*terms, sampling.total(separation.remainder)])
+
+
+def _inside_support(sampling: Sampling) -> list[sp.Expr]:
+    """Indicators that the support holds every observation."""
+    law, support = sampling.law, sampling.law.support
+    if not margins(law):
+        return []
+    bounds = estimation(sampling).endpoints.bounds
+    ordered = [pair for b in bounds for pair in ((b.lower, b.subject), (b.subject, b.upper)) if None not in pair]
+    if not ordered:
+        smallest, largest = (sampling.reduced(kind, law.variable) for kind in (Smallest, Largest))
+        ends = (support.lower, smallest), (largest, support.upper)
+        ordered = [pair for pair in ends if mentions(sp.Tuple(*pair), law.parameters)]
+    return [Indicator(sp.Le(*pair, evaluate=False)) for pair in ordered]
+
+
+def _is_minimal(sampling: Sampling) -> bool:
+    """Not if the parameters' ranges are too thin to tell all values of the statistic apart."""
+    law = sampling.law
+    if any(domain.discrete and domain.upper.is_finite for domain in law.parameters.values()):
+        return False
+    if not margins(law):
+        return True
+    choice = estimation(sampling).choice
+    return choice is not None and law.support.free_symbols.isdisjoint(choice.limits)

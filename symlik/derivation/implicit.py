@@ -1,0 +1,106 @@
+"""The step for score equations that have to be solved numerically."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import sympy as sp
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.evaluate import evaluate
+from symlik.algebra.forms import parts, shortest, size, substitute
+from symlik.algebra.sampling import Sampling
+from symlik.algebra.sums import unobserved
+from symlik.algebra.tidy import tidy
+from symlik.derivation import quantities
+from symlik.derivation.chain import Chain, Link, Step
+from symlik.derivation.checking import require, slope_of
+from symlik.derivation.elimination import Elimination, Reduced
+from symlik.derivation.estimation import Estimation
+from symlik.derivation.likelihood import Likelihoods
+from symlik.derivation.rearranging import LONGEST_LINE, left_side, to_one_fraction, with_earlier_roots
+from symlik.notation.symbols import Quantity, Total
+
+
+@dataclass(frozen=True)
+class Newton:
+    """For one unknown: the names of the function whose zero is sought and of its derivative."""
+
+    function: sp.Expr
+    derivative: sp.Expr
+    slope: sp.Expr | None
+
+
+@dataclass(frozen=True)
+class Implicit(Step):
+    template = "implicit"
+    unknowns: tuple[sp.Symbol, ...]
+    solved: tuple[sp.Symbol, ...]
+    """The parameters that the step before has expressed in the data and these unknowns."""
+    held: tuple[sp.Symbol, ...]
+    """The parameters that are not found from a score at all."""
+    matched: bool
+    lefts: tuple[sp.Expr, ...]
+    equations: tuple[Chain, ...]
+    """Only those that say more than the scores as they were differentiated."""
+    degree: int | None
+    newton: Newton | None
+    letters: tuple[sp.Symbol, sp.Symbol]
+    """For the vector of scores and the matrix of their derivatives."""
+    estimates: tuple[Chain, ...]
+
+
+def implicit(forms: Likelihoods, found: Estimation) -> Implicit:
+    assert found.elimination is not None
+    sampling, law, remaining = forms.sampling, forms.law, found.elimination.remaining
+    unknowns = tuple(reduced.unknown for reduced in remaining)
+    solved = tuple(solution.unknown for solution in found.elimination.solutions)
+    degree = _degree(remaining[0]) if len(remaining) == 1 else None
+    lines = (_equation(sampling, reduced, bool(degree)) for reduced in remaining)
+    return Implicit(
+        unknowns,
+        solved,
+        held=tuple(parameter for parameter in law.parameters if parameter not in (*unknowns, *solved)),
+        matched=bool(found.elimination.matched),
+        lefts=tuple(forms.short(left_side(sampling, reduced.condition)) for reduced in remaining),
+        equations=tuple(forms.shortened(line) for line in lines if line.links),
+        degree=degree,
+        newton=_newton(forms, found.elimination) if len(remaining) == 1 else None,
+        letters=(quantities.fresh(law, "U", "V", "W"), quantities.fresh(law, "H", "J", "M")),
+        estimates=tuple(Chain(sampling.hats[p], (Link(found.formulas[p]),)) for p in solved if p in found.formulas),
+    )
+
+
+def _degree(reduced: Reduced) -> int | None:
+    is_short = reduced.equation is not None and size(reduced.equation.reduced) <= LONGEST_LINE
+    return reduced.equation.degree if reduced.equation and is_short else None
+
+
+def _equation(sampling: Sampling, reduced: Reduced, is_polynomial: bool) -> Chain:
+    links: list[Link] = []
+    if is_polynomial:
+        links = to_one_fraction(sampling, reduced)[0][1:]
+    elif reduced.substituted and size(reduced.expr) <= 1.5 * LONGEST_LINE:
+        links = with_earlier_roots(sampling, reduced)[1:]
+    shown = tuple(link for link in links if link is links[-1] or size(link.value) <= LONGEST_LINE)
+    return Chain(left_side(sampling, reduced.condition), shown)
+
+
+def _newton(forms: Likelihoods, elimination: Elimination) -> Newton:
+    (reduced,) = elimination.remaining
+    name = "ell_p'" if elimination.solutions else "ell'"
+    if elimination.matched:
+        name = quantities.fresh(forms.law, "F", "G", "K").name
+    slope = _profile_slope(forms.sampling, reduced) if reduced.substituted else None
+    names = (Quantity(name + prime, reduced.unknown) for prime in ("", "'"))
+    return Newton(*names, slope=None if slope is None else forms.short(slope))
+
+
+def _profile_slope(sampling: Sampling, reduced: Reduced) -> sp.Expr | None:
+    slope = derivative(reduced.expr, reduced.unknown)
+    inner = {part: sampling.total(unobserved(part.term, sampling.law)) for part in parts(slope, Total)}
+    slope = substitute(slope, inner)
+    if size(slope) > LONGEST_LINE:
+        return None
+    slope = shortest(slope, tidy(slope, sampling))
+    require(slope, slope_of(partial(evaluate, reduced.expr), reduced.unknown), sampling.checks)
+    return slope

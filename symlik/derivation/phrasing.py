@@ -1,0 +1,55 @@
+"""Equal ways to write a line, which spare the reader something."""
+
+from collections.abc import Mapping
+
+import sympy as sp
+
+from symlik.algebra.forms import call, is_negated, product, rebuilt, substitute, symbols_in
+from symlik.notation.symbols import Filled, Node, n
+
+
+def filled(expr: sp.Expr, values: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
+    """The formula with values standing in their places. A 0 or a 1 is worked in at once."""
+    expr = substitute(expr, {part: value for part, value in values.items() if value in (0, 1)})
+    shown = [sp.Tuple(part, value) for part, value in values.items() if expr.has(part)]
+    return Filled(expr, sp.Tuple(*shown)) if shown else expr
+
+
+def at_size(expr: sp.Expr, size: int | None) -> sp.Expr:
+    """With a stated sample size in the place of n."""
+    return filled(expr, {n: sp.Integer(size)}) if size else expr
+
+
+def powers_joined(expr: sp.Expr) -> sp.Expr:
+    """λ^(k + 1), not λ·λ^k."""
+    if isinstance(expr, Node) or not (expr.is_Add or expr.is_Mul):
+        return expr
+    arguments = tuple(map(powers_joined, expr.args))
+    exponents: dict[sp.Expr, list[sp.Expr]] = {}
+    for factor in arguments if expr.is_Mul else ():
+        base, exponent = factor.args if factor.is_Pow else (factor, sp.S.One)
+        exponents.setdefault(base, []).append(exponent)
+    if any(len(powers) > 1 for powers in exponents.values()):
+        return product(*(base ** sp.Add(*powers) for base, powers in exponents.items()))
+    return expr if arguments == expr.args else rebuilt(expr, arguments)
+
+
+def constant_logs_joined(expr: sp.Expr) -> sp.Expr:
+    """½ log(2π), not ½ log 2 + ½ log π."""
+    arguments: dict[sp.Expr, sp.Expr] = {}
+    others = []
+    for term in sp.Add.make_args(expr):
+        number, rest = term.as_coeff_Mul()
+        if isinstance(rest, sp.log) and not symbols_in(rest):
+            arguments[number] = arguments.get(number, sp.S.One) * rest.args[0]
+        else:
+            others.append(term)
+    return sp.Add(*others, *(number * call(sp.log, argument) for number, argument in arguments.items()))
+
+
+def balanced(vanishing: sp.Expr) -> sp.Eq:
+    """s = nθ, not s − nθ = 0."""
+    terms = sp.Add.make_args(vanishing)
+    left, right = [t for t in terms if not is_negated(t)], [-t for t in terms if is_negated(t)]
+    sides = (sp.Add(*left), sp.Add(*right)) if left and right else (vanishing, sp.S.Zero)
+    return sp.Eq(*sides, evaluate=False)

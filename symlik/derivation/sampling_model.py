@@ -1,0 +1,41 @@
+"""The step that states the model, and the notation for its sample."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symlik.derivation import quantities
+from symlik.derivation.chain import Chain, Link, Step
+from symlik.derivation.likelihood import Likelihoods
+from symlik.derivation.results import Role
+from symlik.derivation.roles import roles
+from symlik.notation.symbols import Count, Largest, Observed, Smallest
+
+
+@dataclass(frozen=True)
+class SamplingModel(Step):
+    template = "model"
+    single: bool
+    size: int | None
+    density: Chain
+    survival: Chain | None
+    count: Count | None
+    """How the number of observations with a given value is written, if the likelihood uses it."""
+    extremes: tuple[sp.Expr, ...]
+    """How the smallest and the largest observation are written, if the estimate needs the sorted sample."""
+    group_sizes: dict[sp.Expr, sp.Symbol]
+
+
+def sampling_model(forms: Likelihoods, size: int | None) -> SamplingModel:
+    law, single = forms.law, forms.sampling.single
+    x, (density, tail) = law.variable, law.uncensored or (law.density, None)
+    is_sorted = not single and not law.covariates and bool({Role.ENDPOINT, Role.KINK} & set(roles(law).values()))
+    return SamplingModel(
+        single,
+        size,
+        Chain(quantities.density(law, x), (Link(density),)),
+        survival=None if tail is None else Chain(quantities.survival(law, x), (Link(tail),)),
+        count=Count(Observed.of(x), quantities.fresh(law, "k", "j", "r")) if forms.kernel.has(Count) else None,
+        extremes=(Smallest(Observed.of(x)), Largest(Observed.of(x))) if is_sorted else (),
+        group_sizes=forms.group_sizes,
+    )
