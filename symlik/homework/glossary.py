@@ -10,12 +10,12 @@ from symlik.algebra.forms import mentions, parts, size, substitute, swap, symbol
 from symlik.algebra.law import Law
 from symlik.errors import NotationError
 from symlik.homework.evidence.calculator import Constant
-from symlik.homework.meaning.terms import has_data, hats, parameters_in
+from symlik.homework.meaning.terms import SAMPLE_PARTS, has_data, hats, parameters_in
 from symlik.homework.text.claim import Claim
 from symlik.notation.reader import is_spelled_from, values
 from symlik.notation.reading.functions import reduced
 from symlik.notation.reading.scanner import scan
-from symlik.notation.symbols import Average, Estimate, Observed, Partial, Quantity, n
+from symlik.notation.symbols import Average, Count, Estimate, Observed, Partial, Quantity, n
 
 INTRODUCING = r"let|where|with|write|writing|put|putting|define|defining|denote|denoting|here|say"
 Aliases = tuple[tuple[str, str], ...]
@@ -58,11 +58,27 @@ class Glossary:
 
     def read(self, text: str) -> tuple[sp.Basic, ...]:
         """Each reading, the most conventional first."""
-        text = text.strip()
+        text = text.strip().removesuffix("\\")
         if "(" in text:
             functions = "|".join(name for name in self.names.defined if name[0].isupper() or name in ("c", "s", "t"))
             text = re.sub(rf"(?<![A-Za-z])({functions}){_DATA}", self._without_data, text) if functions else text
-        return tuple(_defined(value, self.meanings) for value in values(text, self.names))
+        return tuple(self._counted(_defined(value, self.meanings)) for value in values(text, self.names))
+
+    def _counted(self, value: sp.Basic) -> sp.Basic:
+        """n₁ counts a value of the variable or, where that is continuous, a group."""
+        law = self.law
+        grouped = [key for key, domain in law.covariates.items() if domain.values]
+        counts = {}
+        for count in parts(value, Count):
+            column, cell = count.args[0].base, count.args[1]
+            column = grouped[0] if len(grouped) == 1 and not law.region.domains[column].discrete else column
+            domain = law.region.domains[column]
+            if not domain.discrete or (domain.values and cell not in domain.values):
+                raise NotationError(
+                    f"There is no cell or group {cell}.", "Number them as the model does.", "unknown_name"
+                )
+            counts[count] = Count(Observed.of(column), cell)
+        return swap(value, counts) if counts else value
 
     def mentioned(self, text: str) -> frozenset[sp.Symbol]:
         """The names in a formula, without their marks and before any is replaced by its meaning."""
@@ -135,6 +151,8 @@ class Glossary:
             return not (of_data and name in ("h", "g", "F", "P")) and (leading or len(name) == 1)
         if re.fullmatch(r"T(_[0-9n])?", name):
             return leading
+        if name.isupper() and name.lower() in self.names.columns:
+            return leading and self._is_shorthand(body, False) and bool(parts(self.read(body)[0], SAMPLE_PARTS))
         # These letters name steps, but students also take them for statistics.
         spare = name in tuple("UVHJLIdEe") if introduced else name in tuple("UVHJd") and not claim.says(_STEP_WORDS)
         return leading and spare and self._is_shorthand(body, introduced and name in "UVd")

@@ -106,14 +106,19 @@ class Script:
         return self.glossary.read(_ESTIMATE_WITH_ARGUMENTS.sub(r"\1", side.text[:6000]))
 
     def _claim(self, claim: Claim, definition: Definition | None) -> Iterator[Mark]:
-        sides = [side for side in claim.sides if not _ARGMAX.search(side.text)]
+        sides = [
+            side
+            for side in claim.sides
+            if not _ARGMAX.search(side.text) and not _names_a_distribution(claim.sides[0], side)
+        ]
+        claim = replace(claim, sides=sides) if definition else claim
         if restating.is_interval(claim):
             yield from self._interval(claim)
         elif definition:
             yield from self._definition(claim, definition)
         elif len(claim.sides) == 1:
             yield self._unnamed(claim.sides[0])
-        elif len(sides) > 1 and not _names_a_distribution(*sides[:2]):
+        elif len(sides) > 1:
             first, *rest = sides
             if not first.blank:
                 # Lines that continue one whose left side cannot be read must not continue the chain before.
@@ -223,7 +228,7 @@ class Script:
         return any(
             name in self.glossary.mentioned(side.text)
             for other in self.claims
-            if other is not claim
+            if other.sides[0] is not claim.sides[0]
             for side in other.sides
         )
 

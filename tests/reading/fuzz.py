@@ -1,6 +1,6 @@
 """Coverage-guided fuzzing of the grammar and the homework reader; needs atheris.
 
-python tests/reading/fuzz.py -max_total_time=60 -timeout=15
+python tests/reading/fuzz.py -max_total_time=60 -timeout=15 -len_control=0 -max_len=60
 """
 
 import sys

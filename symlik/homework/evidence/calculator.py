@@ -46,11 +46,18 @@ class Sealed(sp.AtomicExpr):
         return (self.content,)
 
 
-class Moment(Node):
+class Computed(Node):
+    """A number that has no formula, and so no derivative."""
+
+    def fdiff(self, _: int) -> sp.Expr:
+        raise Undecidable("This derivative cannot be checked.")
+
+
+class Moment(Computed):
     """`Moment(Sealed(term), *θ)`: the mean of a term in one observation at these parameter values, row by row."""
 
 
-class InverseEntry(Node):
+class InverseEntry(Computed):
     """`InverseEntry(j, k, *entries)`: an entry of the inverse of a square matrix."""
 
 

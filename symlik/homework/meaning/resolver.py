@@ -9,7 +9,7 @@ import sympy as sp
 from symlik.algebra.calculus import derivative
 from symlik.algebra.forms import parts, rebuilt, substitute, symbols_in
 from symlik.algebra.law import Law
-from symlik.homework.evidence.calculator import InverseEntry, Moment, Sorted, Undecidable
+from symlik.homework.evidence.calculator import InverseEntry, Sorted, Undecidable
 from symlik.homework.evidence.scenes import bench_of
 from symlik.homework.meaning import exact, expectations
 from symlik.homework.meaning.beliefs import Beliefs, Inapplicable
@@ -101,7 +101,7 @@ class Resolver:
         value = substitute(value, {p: sp.exp(Total(sp.log(p.term))) for p in parts(value, Product)})
         for variable in map(self.scalar, variables):
             symbols = sorted(symbols_in(variable), key=str)
-            if len(symbols) != 1 or value.has(Moment, InverseEntry):
+            if len(symbols) != 1:
                 raise Undecidable("This derivative cannot be checked.")
             value = derivative(value, symbols[0]) / derivative(variable, symbols[0])
         return value

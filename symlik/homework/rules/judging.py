@@ -131,7 +131,7 @@ class Case:
             yield from leniency.profiled(comparison, self)
         elif self.step in (*SOLUTIONS, "algebra"):
             yield from ((sense, "") for sense in self._as_equation(comparison))
-        elif self.step in SPREADS or (has_hats(comparison.right) and not parts(self.link.head, Expectation)):
+        elif self.step in SPREADS or self._names_the_estimate(comparison):
             numeric = comparison.yours.is_number or has_data(sp.Tuple(comparison.yours, comparison.right), self.law)
             order = (self._fitted, self._tied) if numeric else (self._tied, self._fitted)
             yield from ((sense(comparison), "") for sense in order)
@@ -154,6 +154,14 @@ class Case:
             yield fitted
         if not solvable or self.step != "mle":
             yield self._tied(comparison)
+
+    def _names_the_estimate(self, comparison: Comparison) -> bool:
+        """ℓ″(θ̂) does, but ∂ℓ/∂σ at μ̂ is still a function of σ."""
+        term = self.subject.term
+        if term is None:
+            return has_hats(comparison.right) and not parts(self.link.head, Expectation)
+        estimated = {key for key, value in term.point if isinstance(value, Estimate)}
+        return bool(estimated) and estimated >= set(parameters_in(sp.Tuple(*term.coordinates), self.law))
 
     def _may_be_at_the_estimate(self, comparison: Comparison) -> bool:
         unnamed = self.step == "observed_information" and not parameters_in(self.link.head, self.law)

@@ -19,7 +19,7 @@ from symlik.homework.meaning.resolver import NAMED
 from symlik.homework.meaning.terms import has_data, has_hats, parameters_in, spans_sample, unhatted
 from symlik.homework.rules.links import Outcome
 from symlik.homework.steps import SOLUTIONS, SPREADS
-from symlik.notation.symbols import Estimate, Total, n
+from symlik.notation.symbols import Element, Estimate, Total, n
 
 if TYPE_CHECKING:
     from symlik.homework.rules.judging import Case
@@ -82,6 +82,8 @@ def softened(outcome: Outcome, comparison: Comparison, case: "Case") -> Outcome:
     """A link that failed, but which the marker cannot call wrong."""
     if case.step == "equation" and _is_score(comparison.right - comparison.yours, case):
         return Outcome(True, outcome.style)
+    if case.law.table and case.link.value.has(Element):
+        return Outcome(None, outcome.style, "If these are the counts in the cells, write them as n_1, n_2 and so on.")
     if case.setting.data is None and _needs_data(comparison, case):
         return Outcome(None, outcome.style, "Numbers can be checked only against the data; give them, or a summary.")
     if case.step in SPREADS and _agrees_in_large_samples(outcome.comparison or comparison, case):

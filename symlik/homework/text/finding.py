@@ -13,6 +13,7 @@ from symlik.notation.names import Names
 
 EQUALITIES = ("=", "≈", "∝", "∼")
 _SUFFICIENT = re.compile(r"^(?: ,)?(?: which)? (?:is|are)(?: \w+){0,3} (?:in)?sufficient")
+_IS = r"(?:^|[.,:]|so|and|then|thus|hence) @ (?:is|equals)(?: approximately| equal to| just)?"
 _LONGEST_LEAD = 60
 
 
@@ -102,6 +103,8 @@ def _completed(claim: Claim, lead: list[Formula | Fragment], rest: list[Formula 
         claim.sides = [Side("", first.line, "T"), Side("=", first.line, first.text)]
     elif subject := LEAD.search(claim.before):
         give_subject(claim, subject, [item.sides[0].text for item in lead if isinstance(item, Formula)], names)
+    elif len(claim.sides) == 1 and (named := _named_before(claim, lead)):
+        claim.sides = [Side("", first.line, named), Side("≈", first.line, first.text)]
     elif first.blank and re.search(r"[a-z]$", claim.before) and not claim.follows("|".join(CONNECTIVES)):
         # `the result = 0` does not continue the chain above it.
         claim.sides = [replace(claim.sides[1], relation=""), *claim.sides[2:]]
@@ -109,6 +112,20 @@ def _completed(claim: Claim, lead: list[Formula | Fragment], rest: list[Formula 
     if claim.says("sufficient") or re.match(r"\s*T\b", claim.sides[0].text):
         _take_in_list(claim, rest)
     return len(claim.sides) > 1 or _stands_alone(claim, lead)
+
+
+def _named_before(claim: Claim, lead: list[Formula | Fragment]) -> str | None:
+    """The θ̂ of `θ̂ is x̄.`, where it opens its clause."""
+    formulas = [item for item in lead if isinstance(item, Formula)]
+    if re.search(_IS + "$", claim.before) and claim.after.strip()[:1] in ("", ",") and len(formulas[-1].sides) == 1:
+        text = formulas[-1].sides[0].text
+        return (
+            text
+            if re.search(r"hat|\u0302|(?:SE|Var|I)\(", text)
+            and not re.match(r"\s*\W*(?:math\w+\W*)?N", claim.sides[0].text)
+            else None
+        )
+    return None
 
 
 def _take_in_list(claim: Claim, rest: list[Formula | Fragment]) -> None:

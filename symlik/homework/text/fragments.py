@@ -29,7 +29,7 @@ class Fragment:
     line: int
 
 
-_RELATIONS = {spelled: sign for spelled, (kind, sign) in SIGNS.items() if kind == "RELATION" and sign != "choose"}
+_RELATIONS = {spelled: sign for spelled, (kind, sign) in SIGNS.items() if kind == "RELATION" and not sign.isalpha()}
 _RELATIONS |= {"=:": "=", "!=": "≠", r"\eqqcolon": "="}
 _DISPLAYS = r"(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|math)\*?"
 _TOKEN = re.compile(

@@ -12,8 +12,9 @@ from symlik.notation.reading.functions import is_condition, scalar
 from symlik.notation.reading.limits import Refusal
 from symlik.notation.reading.meanings import Operator, marked
 from symlik.notation.reading.runs import Run, sign_of
+from symlik.notation.reading.spelling import ESTIMATE_LABELS
 from symlik.notation.reading.trees import Branch, edge, entries, kind, located, run_of
-from symlik.notation.symbols import Entry, OrderStatistic, Total
+from symlik.notation.symbols import Entry, Estimate, OrderStatistic, Quantity, Total
 
 _ENCLOSING = {"()": "", "[]": "", "{}": "", "||": "Abs", "⌊⌋": "floor", "⌈⌉": "ceiling"}
 
@@ -94,6 +95,8 @@ class Builder:
         if signs == ["∈"] and [kind(item) for item in interval] == ["group"]:
             return self.membership(self.number(children[0]), interval[0])
         sides = [self.number(side) for side in children[::2]]
+        if signs == ["over"]:
+            return functions.multiplied([sides[0], functions.raised(sides[1], sp.S.NegativeOne)])
         if signs == ["choose"]:
             return functions.applied(Operator("function", "binomial"), sides, self.names)
         return sp.And(*(functions.related(a, sign, b) for (a, b), sign in zip(pairwise(sides), signs, strict=True)))
@@ -138,6 +141,8 @@ class Builder:
 
     def entry(self, of: sp.Basic, label: str) -> sp.Basic:
         """The entry that a subscript such as 12 or αβ picks."""
+        if label.lower() in (*ESTIMATE_LABELS, "n") and of.has(Estimate) and not of.has(Quantity):
+            return of
         parameters = self.names.parameters
         spellings = [
             (name, spelled) for place, name in enumerate(parameters, 1) for spelled in _subscripts(name, place)

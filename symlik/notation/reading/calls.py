@@ -82,7 +82,7 @@ def _reduction(builder: "Builder", word: str, group: Branch) -> sp.Basic:
         term = builder.number(group)
     else:
         bounds = "".join(builder.text[edge(parts[1]).start : edge(parts[-1], -1).end].split()).strip("()")
-        if bounds[:1] not in "ijk" or bounds[1:] not in ("", ",1,n", "=1..n", "=1...n", "=1,n"):
+        if bounds[:1] not in "ijk" or bounds[1:] not in ("", ",1,n", ",0,n-1", "=1..n", "=1...n", "=1,n"):
             raise Refusal("Only sums and products over the whole sample can be read.", "Let i run from 1 to n.")
         term = builder.number(parts[0])
     return functions.reduced(word, term, builder.names)

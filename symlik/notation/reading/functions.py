@@ -42,6 +42,7 @@ _COMPOSED: dict[str, Callable[..., sp.Expr]] = {
     "phi": lambda z: limits.power(sp.E, -(z**2) / 2) / sp.sqrt(2 * sp.pi),
     "sqrt": lambda z: sp.sqrt(z),
     "cbrt": lambda z: sp.cbrt(z),
+    "Pow": limits.power,
     "Rational": lambda p, q=1: p / q,
     "Heaviside": lambda z: Indicator(related(z, "≥", sp.S.Zero)),
     "KroneckerDelta": lambda a, b: Indicator(related(a, "=", b)),

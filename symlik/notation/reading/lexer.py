@@ -155,7 +155,12 @@ class _Lexer:
             words = {part.text for part in bracket if part.type not in ("OPEN", "CLOSE", "SEPARATOR", "ACCENT", "MARK")}
             inside = _top_level(bracket)
             of_parameters = words - {"_", "hat"} <= set(self.names.parameters)
-            name = replace(name, of_parameters=of_parameters, listing=not {"+", "-", "/", "*"} & set(inside))
+            name = replace(
+                name,
+                of_parameters=of_parameters,
+                of_integer="".join(inside[1:]).isdigit(),
+                listing=not {"+", "-", "/", "*"} & set(inside),
+            )
             conditional = ";" in inside or inside.count("|") % 2 == 1
             bracket[0].meaning = "conditional" if conditional else None
             name = replace(
@@ -220,6 +225,8 @@ class _Lexer:
             elif piece.type == "POWER" and script.lower() in ("mle", "ml", "*", "star"):
                 self._take()
                 name = replace(name, mark="hat")
+            elif piece.type == "POWER" and self._next_is("MARK", after := 1 + len(self._extent(1))):
+                name = replace(name, mark=self.waiting.pop(-1 - after).text)
             elif piece.type == "POWER" and self._subscript_comes_last(name):
                 name = _labelled(name, _label(self._take(1 + len(self._extent(1)))))
             elif index := self._bare_index(name):

@@ -1,7 +1,7 @@
 """What a name with its marks and subscripts stands for in a given model."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -13,11 +13,13 @@ from symlik.notation.symbols import (
     Count,
     Element,
     Estimate,
+    Indicator,
     Largest,
     Median,
     Observed,
     OrderStatistic,
     Smallest,
+    Total,
     n,
 )
 
@@ -54,6 +56,8 @@ class Written:
     """Whether that bracket holds a bar or a semicolon, as in p(x; θ)."""
     listing: bool = False
     """Whether that bracket holds no arithmetic at its top level."""
+    of_integer: bool = False
+    """Whether that bracket holds one whole number, as in SymPy's S(1)/2."""
     of_parameters: bool = False
     """Whether that bracket holds nothing but parameters, as in S(θ)."""
 
@@ -116,12 +120,26 @@ def _declared(name: Written, names: Names) -> sp.Expr | None:
             return marked(sp.Symbol(candidate), mark, names)
     if not (names.open or label) and name.word[-1] == "i" and name.word[:-1].lower() in names.columns:
         return marked(Observed.of(sp.Symbol(name.word[:-1].lower())), mark, names)
-    if column := _column(name, names):
+    if label in ("sq", "squared") and (root := _declared(replace(name, label=""), names)) is not None:
+        return root**2
+    if label in ("0", "true") and name.word in names.parameters and not (mark or names.open):
+        return sp.Symbol(name.word)
+    if (column := _column(name, names)) and label and mark:
+        return _group_mean(column, label, names) if mark == "bar" else None
+    if column:
         return _indexed(column, label, names) if label else marked(column, mark, names)
     square = next((square for square in (f"{name.word}2", f"{name.word}_2") if square in names.declared), None)
     if square and not label and not names.open and name.word in ("sigma", "tau", "s"):
         return marked(sp.sqrt(sp.Symbol(square)), mark, names)
     return None
+
+
+def _group_mean(column: sp.Symbol, label: str, names: Names) -> sp.Expr | None:
+    """ȳ₁, over the rows in which the one covariate is 1."""
+    if len(names.covariates) != 1 or not re.fullmatch("[0-9]", label):
+        return None
+    group = Observed.of(sp.Symbol(names.covariates[0]))
+    return Total(Observed.of(column) * Indicator(sp.Eq(group, int(label), evaluate=False))) / Count(group, int(label))
 
 
 def _column(name: Written, names: Names) -> sp.Symbol | None:
@@ -168,6 +186,8 @@ def _built_in(name: Written, names: Names) -> sp.Basic | Operator | None:
         return Operator("function", f"bessel{word.lower()}", label)
     if word == "I" and name.arguments and names.open:
         return Operator("indicator")
+    if word == "S" and name.typed and name.of_integer:
+        return Operator("function", "Rational")
     if word in spelling.TRUTHS:
         return sp.true
     if not names.open and (value := _statistical(name, names)) is not None:

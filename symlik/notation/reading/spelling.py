@@ -42,6 +42,7 @@ SIGNS = {
             "≠": r"≠ \ne \neq",
             "∈": r"∈ \in",
             "choose": r"\choose",
+            "over": r"\over",
         },
         "BINARY": {"frac": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "binomial": r"\binom \dbinom \tbinom"},
         "ACCENT": {
@@ -72,8 +73,9 @@ FUNCTIONS = _table(
         "atanh": "atanh artanh arctanh",
         "ceiling": "ceiling ceil",
         "loggamma": "loggamma lgamma gammaln",
-        "binomial": "binomial binom choose comb",
+        "binomial": "binomial binom choose comb nCr",
         "Matrix": "Matrix matrix ImmutableMatrix",
+        "Pow": "Pow pow",
         "diff": "diff Derivative",
         "Indicator": "Indicator indicator Ind ind",
     }
