@@ -64,13 +64,21 @@ def _run_on(equations: Sequence[Equation], page: Page) -> list[Equation]:
 
 
 def _side_by_side(equations: list[Equation], page: Page) -> list[Equation]:
-    """A list of short equations that need no reasons goes on one line, if all of it fits."""
-    *others, last = equations
-    if not others or any(eq.reason or not eq.left for eq in equations) or any(eq.punctuation != "," for eq in others):
+    """A list of short equations that need no reasons fills its lines, at least three to a line unless one holds all."""
+    listed = all(eq.left and not eq.reason for eq in equations) and all(eq.punctuation == "," for eq in equations[:-1])
+    if page.narrow or not listed:
         return equations
-    value = joined([others[0].value, *map(_whole, equations[1:])], row(Infix(","), Gap(True), Gap(True)))
-    line = replace(others[0], value=value, punctuation=last.punctuation)
-    return [line] if page.formula(_whole(line)) <= 0.88 * page.room and not page.narrow else equations
+    for count in (len(equations), 4, 3):
+        packed = [_abreast(equations[start : start + count]) for start in range(0, len(equations), count)]
+        if all(page.formula(_whole(line)) <= 0.88 * page.room for line in packed):
+            return packed
+    return equations
+
+
+def _abreast(equations: list[Equation]) -> Equation:
+    first, *others = equations
+    value = joined([first.value, *map(_whole, others)], row(Infix(","), Gap(True), Gap(True)))
+    return replace(first, value=value, punctuation=equations[-1].punctuation)
 
 
 def _lines(equation: Equation, margin: float, page: Page) -> list[Line]:

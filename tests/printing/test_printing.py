@@ -67,6 +67,7 @@ def test_plain_reads_as_a_textbook(expr, text):
             r"\frac{1}{\sigma\sqrt{2\pi}}\exp\left\{-\frac{(x - \mu)^2}{2\sigma^2}\right\}",
         ),
         (nodes.Estimate.of(sigma2), r"\hat{\sigma}^2"),
+        (1 / (1 + x**2 / m) ** ((m + 1) / 2), r"\frac{1}{(1 + x^2/m)^{(m + 1)/2}}"),
         (sp.Mul(1, x, evaluate=False), "x"),
         (sp.airyai(x), r"\operatorname{airyai}(x)"),
         (sp.Symbol("50% & $x"), r"\text{50\% \& \$x}"),

@@ -154,7 +154,7 @@ def _unsigned(split: Factors, layout: Layout) -> Box:
     if any(factor.is_Pow and factor.free_symbols for factor in beside):
         beside = [factor for factor in split.above if factor in beside or isinstance(factor, sp.exp)]
     above = [factor for factor in split.above if factor not in beside]
-    fraction = Fraction(_side_by_side(above, layout), _side_by_side(split.below, layout))
+    fraction = Fraction(_storey(above, layout), _storey(split.below, layout))
     constants = [factor for factor in beside if factor.is_Pow and not factor.free_symbols]
     after = [factor for factor in beside if factor not in constants]
     return _product_of([*map(layout, constants), fraction, *map(layout, after)])
@@ -179,6 +179,12 @@ def _stands_beside(factor: sp.Expr, split: Factors, layout: Layout) -> bool:
 
 def _has_fraction(box: Box) -> bool:
     return isinstance(box, Fraction) or any(map(_has_fraction, children(box)))
+
+
+def _storey(parts: Sequence[sp.Expr], layout: Layout) -> Box:
+    """One level of a fraction, where another fraction would be too small to read."""
+    box = _side_by_side(parts, layout)
+    return slashed(box) if _has_fraction(box) else box
 
 
 def _side_by_side(parts: Sequence[sp.Expr], layout: Layout) -> Box:

@@ -70,7 +70,9 @@ def is_negative(expr: sp.Expr) -> bool:
 def negated(expr: sp.Expr) -> sp.Expr:
     """-expr, with nothing multiplied out or collected."""
     if expr.is_Add:
-        return sp.Add(*(negated(term) for term in terms(expr)), evaluate=False)
+        return sp.Add(
+            *(negated(term) for term in terms(expr)), evaluate=not _is_arranged(expr.args) and not expr.has(nodes.Held)
+        )
     if expr.is_Number:
         return -expr
     first, *rest = sp.Mul.make_args(expr)
