@@ -13,7 +13,7 @@ from symlik.algebra.sums import total
 from symlik.algebra.tidy import tidy
 from symlik.algebra.trials import Trial
 from symlik.derivation.chain import Link
-from symlik.derivation.checking import RefutedError, because, chain, require, without_repeats
+from symlik.derivation.checking import RefutedError, because, require, require_equal
 from symlik.derivation.identities import identities, recombined
 from symlik.derivation.inversion import symmetric
 from symlik.derivation.likelihood import Likelihoods
@@ -29,11 +29,23 @@ _FEWEST_TESTS = 3
 
 @dataclass(frozen=True)
 class Curvature:
-    entries: dict[Pair, sp.Expr]
-    links: dict[Pair, tuple[Link, ...]]
-    """The working for each entry, in the short names."""
-    at_maximum: tuple[sp.Eq, ...]
+    forms: Likelihoods
+    working: dict[Pair, tuple[Link, ...]]
+    used: dict[sp.Expr, sp.Expr]
     """What the score equations say of the sums, as far as the working uses it."""
+
+    @cached_property
+    def entries(self) -> dict[Pair, sp.Expr]:
+        return {pair: links[-1].value for pair, links in self.working.items()}
+
+    @cached_property
+    def links(self) -> dict[Pair, tuple[Link, ...]]:
+        """The working as it is shown."""
+        return {pair: self.forms.short_links(links) for pair, links in self.working.items()}
+
+    @property
+    def at_maximum(self) -> tuple[sp.Eq, ...]:
+        return tuple(self.forms.short(sp.Eq(*item, evaluate=False)) for item in self.used.items())
 
     @property
     def matrix(self) -> sp.ImmutableMatrix | None:
@@ -48,14 +60,7 @@ def curvature(forms: Likelihoods, formulas: Formulas) -> Curvature:
     stationary = _Stationary(forms, formulas)
     links = {pair: stationary.links(pair) for pair in pairs(forms.law)}
     stationary.require_zero_scores()
-    return Curvature(
-        {pair: working[-1].value for pair, working in links.items()},
-        {
-            pair: without_repeats(Link(forms.short(link.value), link.reason) for link in working)
-            for pair, working in links.items()
-        },
-        tuple(forms.short(sp.Eq(*item, evaluate=False)) for item in stationary.used.items()),
-    )
+    return Curvature(forms, links, stationary.used)
 
 
 def mentions_outcomes(expr: sp.Expr, sampling: Sampling) -> bool:
@@ -100,13 +105,17 @@ class _Stationary:
         value = tidy(substitute(written, needed), sampling) if needed else first
         if needed and (not self.known.unsettled(row) or size(value) < size(first)):
             self.used |= needed
-            before = chain(first, [Link(first), because(written, "multiply_out")], sampling.checks)
-            after = chain(first, [because(filled(written, needed), "score_equation"), Link(value)], self._trials)
-            return *before.links, *after.links
+            require_equal([first, written], sampling.checks)
+            require_equal([written, value], self._trials)
+            put_in = because(filled(written, needed), "score_equation")
+            return Link(first), because(written, "multiply_out"), put_in, Link(value)
         if self.law.table and (value := self._by_counts(pair)) is not None and size(value) < size(first):
             return Link(first), because(value, "estimates_in")
         tidied = tidy(first, sampling) if size(first) < _LONGEST_TO_TIDY else first
-        return chain(first, [Link(first), Link(tidied) if size(tidied) < size(first) - 1 else None], self._trials).links
+        if size(tidied) >= size(first) - 1:
+            return (Link(first),)
+        require_equal([first, tidied], sampling.checks)
+        return Link(first), Link(tidied)
 
     def _by_counts(self, pair: Pair) -> sp.Expr | None:
         """In a table whose counts enter only as their expectations would, the counts may be replaced by those."""

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.evaluate import evaluate
-from symlik.algebra.forms import parts, shortest, size, substitute
+from symlik.algebra.forms import mentions, parts, shortest, size, substitute
 from symlik.algebra.sampling import Sampling
 from symlik.algebra.sums import unobserved
 from symlik.algebra.tidy import tidy
@@ -43,6 +43,8 @@ class Implicit(Step):
     equations: tuple[Chain, ...]
     """Only those that say more than the scores as they were differentiated."""
     degree: int | None
+    linear: bool
+    """Whether they are a linear system, left standing only because its solution is too long."""
     newton: Newton | None
     letters: tuple[sp.Symbol, sp.Symbol]
     """For the vector of scores and the matrix of their derivatives."""
@@ -64,10 +66,20 @@ def implicit(forms: Likelihoods, found: Estimation) -> Implicit:
         lefts=tuple(forms.short(left_side(sampling, reduced.condition)) for reduced in remaining),
         equations=tuple(forms.shortened(line) for line in lines if line.links),
         degree=degree,
+        linear=len(remaining) > 1 and _is_linear(found.elimination),
         newton=_newton(forms, found.elimination) if len(remaining) == 1 else None,
         letters=(quantities.fresh(law, "U", "V", "W"), quantities.fresh(law, "H", "J", "M")),
         estimates=tuple(Chain(sampling.hats[p], (Link(found.formulas[p]),)) for p in solved if p in found.formulas),
     )
+
+
+def _is_linear(elimination: Elimination) -> bool:
+    unknowns = [reduced.unknown for reduced in elimination.remaining]
+    solved = [solution.unknown for solution in elimination.solutions]
+    slopes = (derivative(reduced.opened, unknown) for reduced in elimination.remaining for unknown in unknowns)
+    equations = (reduced.equation for reduced in elimination.remaining)
+    stand_alone = all(equation and not any(map(equation.mentions, solved)) for equation in equations)
+    return stand_alone and not any(mentions(slope, unknowns) for slope in slopes)
 
 
 def _degree(reduced: Reduced) -> int | None:
@@ -91,8 +103,8 @@ def _newton(forms: Likelihoods, elimination: Elimination) -> Newton:
     if elimination.matched:
         name = quantities.fresh(forms.law, "F", "G", "K").name
     slope = _profile_slope(forms.sampling, reduced) if reduced.substituted else None
-    names = (Quantity(name + prime, reduced.unknown) for prime in ("", "'"))
-    return Newton(*names, slope=None if slope is None else forms.short(slope))
+    function, of_function = (Quantity(name + prime, reduced.unknown) for prime in ("", "'"))
+    return Newton(function, of_function, None if slope is None else forms.short(slope))
 
 
 def _profile_slope(sampling: Sampling, reduced: Reduced) -> sp.Expr | None:

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import sympy as sp
 
 from symlik.algebra.evaluate import Evaluator, evaluate
-from symlik.algebra.forms import product, shortest, size
+from symlik.algebra.forms import is_negated, power, product, shortest, size
 from symlik.algebra.linear import inverse
-from symlik.algebra.logs import real_form
 from symlik.algebra.polish import polish
 from symlik.algebra.sampling import Sampling
 from symlik.algebra.tidy import factorised, tidy
@@ -16,7 +15,7 @@ from symlik.derivation.score import Pair, regular_parameters
 
 _LONGEST_VARIANCE = 45
 _LONGEST_INFORMATION = 30
-_LARGEST_INVERSE = 6
+_LARGEST_INVERSE = 4
 _Rows = list[list[sp.Expr]]
 
 
@@ -29,7 +28,7 @@ def inverted(entries: Mapping[Pair, sp.Expr], sampling: Sampling) -> dict[Pair, 
     order = regular_parameters(sampling.law)
     if len(order) == 1:
         ((pair, entry),) = entries.items()
-        variance = polish(tidy(1 / entry, sampling), sampling)
+        variance = polish(tidy(power(entry, -1), sampling), sampling)
         require_equal([product(variance, entry), sp.S.One], sampling.checks)
         return {pair: variance}
     coupled = {parameter for pair, entry in entries.items() if entry != 0 and len(set(pair)) == 2 for parameter in pair}
@@ -55,24 +54,29 @@ def _require_inverse(result: _Rows, matrix: _Rows, sampling: Sampling, precise: 
                     raise RefutedError(result)
 
 
-def square_root(variance: sp.Expr, sampling: Sampling) -> sp.Expr:
+def standard_errors(covariance: Mapping[Pair, sp.Expr], sampling: Sampling) -> dict[sp.Symbol, sp.Expr]:
+    return {a: _square_root(sampling.hatted(entry), sampling) for (a, b), entry in covariance.items() if a == b}
+
+
+def _square_root(variance: sp.Expr, sampling: Sampling) -> sp.Expr:
     """With squares taken out where that is no longer: σ/√n."""
     outside, inside = [], []
     for factor in sp.Mul.make_args(factorised(variance, sampling)):
-        base, power = factor.args if factor.is_Pow else (factor, sp.S.One)
-        if power.is_Integer and power.is_even and sampling.sign(base) == 1:
-            outside.append(base ** (power / 2))
+        base, exponent = factor.args if factor.is_Pow else (factor, sp.S.One)
+        if exponent.is_Integer and exponent.p % 2 == 0 and sampling.sign(base) == 1:
+            outside.append(power(base, exponent / 2))
         else:
             inside.append(factor)
-    plain = sp.sqrt(variance)
-    root = shortest(_times_root(outside, product(*inside)), plain) if outside else real_form(plain, sampling)
-    positive = (trial for trial in sampling.checks + sampling.strays[:4] if evaluate(variance, trial) > 0)
+    plain = _times_root([], variance)
+    root = shortest(_times_root(outside, product(*inside)), plain) if outside else plain
+    positive = (trial for trial in sampling.checks if evaluate(variance, trial) > 0)
     require_equal([variance, sp.Pow(root, 2, evaluate=False)], positive)
     return root
 
 
 def _times_root(factors: list[sp.Expr], square: sp.Expr) -> sp.Expr:
-    if square == 1:
-        return product(*factors)
-    under, power = (1 / square, -sp.S.Half) if sp.numer(square) == 1 else (square, sp.S.Half)
-    return sp.Mul(*factors, sp.Pow(under, power, evaluate=False), evaluate=False)
+    if square.is_Rational:
+        return product(*factors, sp.sqrt(square))
+    divides = all(f.p == 1 if f.is_Rational else f.is_Pow and is_negated(f.exp) for f in sp.Mul.make_args(square))
+    root = power(power(square, -1), -sp.S.Half) if divides else power(square, sp.S.Half)
+    return sp.Mul(*factors, root, evaluate=False)

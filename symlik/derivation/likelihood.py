@@ -1,12 +1,13 @@
 """From one observation's density to the likelihood of the sample."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 
 import sympy as sp
 
 from symlik.algebra.evaluate import evaluate
-from symlik.algebra.forms import call, mentions, parts, product, shortest, substitute, swap, symbols_in
+from symlik.algebra.forms import call, mentions, parts, power, product, shortest, substitute, swap, symbols_in
 from symlik.algebra.law import Law
 from symlik.algebra.sampling import Sampling
 from symlik.algebra.separate import few_values, pulled
@@ -64,10 +65,10 @@ def exponentiated(terms: list[sp.Expr]) -> sp.Expr:
     numbers: dict[sp.Expr, sp.Expr] = {}
     for base, exponent in exponents.items():
         if symbols_in(base):
-            factors.append(base**exponent)
+            factors.append(power(base, exponent))
         else:
             numbers[exponent] = numbers.get(exponent, sp.S.One) * base
-    return sp.Mul(*factors, *(base**exponent for exponent, base in numbers.items()))
+    return product(*factors, *(base**exponent for exponent, base in numbers.items()))
 
 
 def _as_power(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
@@ -138,8 +139,11 @@ class Likelihoods:
         put = swap if expr.is_Relational else substitute
         return put(put(expr, self.abbreviations | self.group_sizes), self._ways_to_write_n)
 
+    def short_links(self, links: Iterable[Link]) -> tuple[Link, ...]:
+        return without_repeats(replace(link, value=self.short(link.value)) for link in links)
+
     def shortened(self, chain: Chain) -> Chain:
-        return Chain(chain.left, without_repeats(replace(link, value=self.short(link.value)) for link in chain.links))
+        return Chain(chain.left, self.short_links(chain.links))
 
     def cells(self) -> list[tuple[sp.Expr, sp.Expr]]:
         """For a table: each probability, with the number of observations that have it."""

@@ -11,7 +11,7 @@ from symlik.algebra.sampling import Sampling
 from symlik.derivation import quantities
 from symlik.derivation.chain import Chain, Link, Step
 from symlik.derivation.curvature import Curvature
-from symlik.derivation.inversion import inverted, square_root
+from symlik.derivation.inversion import inverted, standard_errors
 from symlik.derivation.likelihood import Likelihoods
 from symlik.derivation.phrasing import at_size
 from symlik.derivation.precision import Provisos
@@ -69,10 +69,10 @@ def observed_errors(sampling: Sampling, observed: Mapping[Pair, sp.Expr]) -> dic
     (parameter, _), entry = next(iter(observed.items()))
     if len(observed) == 1 and entry.is_Add:
         return {parameter: sp.Pow(entry, -sp.S.Half, evaluate=False)}
-    variances = {a: value for (a, b), value in inverted(observed, sampling).items() if a == b}
-    if any(size(variance) > _LONGEST_VARIANCE for variance in variances.values()):
-        return {}
-    return {parameter: square_root(variance, sampling) for parameter, variance in variances.items()}
+    covariance = inverted(observed, sampling)
+    return (
+        {} if any(size(e) > _LONGEST_VARIANCE for e in covariance.values()) else standard_errors(covariance, sampling)
+    )
 
 
 def observed_information(

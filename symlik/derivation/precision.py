@@ -14,7 +14,7 @@ from symlik.derivation import quantities
 from symlik.derivation.chain import Chain, Link, Step
 from symlik.derivation.checking import because, chain
 from symlik.derivation.estimation import Estimation
-from symlik.derivation.inversion import square_root, symmetric
+from symlik.derivation.inversion import symmetric
 from symlik.derivation.phrasing import at_size
 from symlik.derivation.results import Role
 from symlik.derivation.roles import roles
@@ -122,7 +122,9 @@ def _variance(sampling: Sampling, parameter: sp.Symbol, variance: sp.Expr, rows:
     return Chain(Quantity("Var", sampling.hats[parameter]), tuple(links))
 
 
-def plug_in(sampling: Sampling, formulas: Formulas, per_row: Entries, covariance: Entries) -> PlugIn:
+def plug_in(
+    sampling: Sampling, formulas: Formulas, per_row: Entries, covariance: Entries, errors: dict[sp.Symbol, sp.Expr]
+) -> PlugIn:
     law, regular = sampling.law, regular_parameters(sampling.law)
     variances = {parameter: covariance[parameter, parameter] for parameter in regular}
     needed = mentions(sp.Tuple(*variances.values()), law.parameters)
@@ -133,7 +135,7 @@ def plug_in(sampling: Sampling, formulas: Formulas, per_row: Entries, covariance
             estimated[Quantity("I", hat)] = per_row[parameter, parameter]
         estimated[Quantity("Var_hat", hat)] = variances[parameter]
     lines = tuple(_at_estimates(sampling, formulas, left, value) for left, value in estimated.items())
-    return PlugIn(lines, {p: square_root(sampling.hatted(value), sampling) for p, value in variances.items()}, needed)
+    return PlugIn(lines, errors, needed)
 
 
 def _at_estimates(sampling: Sampling, formulas: Formulas, left: sp.Expr, expr: sp.Expr) -> Chain:

@@ -14,9 +14,11 @@ from symlik.derivation.checking import LeftOpen, attempt
 from symlik.derivation.curvature import Curvature, curvature
 from symlik.derivation.estimation import Estimation, estimates, estimation
 from symlik.derivation.exact import exact_laws
+from symlik.derivation.expectations import Expectations
+from symlik.derivation.factorisation import sufficiency
 from symlik.derivation.implicit import implicit
-from symlik.derivation.information import Information, information
-from symlik.derivation.inversion import inverted
+from symlik.derivation.information import information
+from symlik.derivation.inversion import inverted, standard_errors
 from symlik.derivation.irregular import irregular_steps
 from symlik.derivation.likelihood import Likelihoods, likelihood
 from symlik.derivation.log_likelihood import log_likelihood
@@ -26,7 +28,7 @@ from symlik.derivation.sampling_model import sampling_model
 from symlik.derivation.score import Pair, Score, pairs, regular_parameters, sample_derivative, score_chain
 from symlik.derivation.second_order import SecondOrder, second_order
 from symlik.derivation.solving import Solving, solving
-from symlik.derivation.sufficiency import Sufficiency, sufficiency
+from symlik.derivation.sufficiency import confirmed_statistics
 from symlik.errors import SymlikError
 
 RECIPES = ("full", "stages", "fisher")
@@ -60,7 +62,7 @@ class Working:
 
     @property
     def sufficient(self) -> tuple[sp.Expr, ...] | None:
-        return self._sufficiency.statistics if self._sufficiency else None
+        return self._statistics or None
 
     @cached_property
     def log_likelihood(self) -> sp.Expr:
@@ -78,7 +80,7 @@ class Working:
 
     @property
     def information(self) -> Entries:
-        return self._matrix(self._information.entries if self._information else None)
+        return self._matrix(self._per_row)
 
     @property
     def total_information(self) -> Entries:
@@ -95,7 +97,19 @@ class Working:
     @property
     def standard_error(self) -> _ByParameter:
         """From the expected information at the estimate, or else from the observed."""
-        return self._by_parameter((self._plug_in.errors if self._plug_in else self._observed_errors).get)
+        return self._by_parameter((self._expected_errors or self._observed_errors).get)
+
+    @property
+    def left_open(self) -> tuple[str, ...]:
+        """The stages whose result reached the work limit or was refuted."""
+        is_smooth = bool(self.regular) and not self._found.ridge
+        failed = {
+            "sufficiency": not self.sampling.single and self._statistics is None,
+            "estimate": self._found.elimination is None,
+            "information": is_smooth and not self.law.event and self._expectations is None,
+            "observed_information": is_smooth and self._curvature is None,
+        }
+        return tuple(stage for stage, has_failed in failed.items() if has_failed)
 
     @cached_property
     def applies(self) -> bool:
@@ -120,8 +134,8 @@ class Working:
         return estimation(self.sampling)
 
     @cached_property
-    def _sufficiency(self) -> Sufficiency | None:
-        return attempt(sufficiency, sampling_of(self.law))
+    def _statistics(self) -> tuple[sp.Expr, ...] | None:
+        return attempt(confirmed_statistics, self.law)
 
     @cached_property
     def _solving(self) -> Solving | None:
@@ -140,20 +154,20 @@ class Working:
         return attempt(second_order, self._forms, self._curvature, solved, unique)
 
     @cached_property
-    def _information(self) -> Information | None:
-        return attempt(information, self.law) if self.regular and not self.law.event else None
+    def _expectations(self) -> Expectations | None:
+        return attempt(Expectations, self.law) if self.regular and not self.law.event else None
+
+    @property
+    def _per_row(self) -> dict[Pair, sp.Expr | None]:
+        return self._expectations.entries if self._expectations else {}
 
     @cached_property
     def _totals(self) -> dict[Pair, sp.Expr | None]:
-        per_row = self._information.entries if self._information else {}
-        return {pair: None if entry is None else self.sampling.times_n(entry) for pair, entry in per_row.items()}
+        return {pair: None if e is None else self.sampling.times_n(e) for pair, e in self._per_row.items()}
 
     @cached_property
-    def _plug_in(self) -> precision.PlugIn | None:
-        if not self.covariance or not self._information:
-            return None
-        formulas = self._found.formulas
-        return attempt(precision.plug_in, self.sampling, formulas, self._information.entries, self.covariance)
+    def _expected_errors(self) -> dict[sp.Symbol, sp.Expr]:
+        return attempt(standard_errors, self.covariance, self.sampling) or {}
 
     @cached_property
     def _as_expected(self) -> bool:
@@ -161,8 +175,8 @@ class Working:
 
     @cached_property
     def _observed_errors(self) -> dict[sp.Symbol, sp.Expr]:
-        if self._as_expected and self._plug_in:
-            return self._plug_in.errors
+        if self._expected_errors and self._as_expected:
+            return self._expected_errors
         if not self._curvature or not self.applies:
             return {}
         return attempt(observed.observed_errors, self.sampling, self._curvature.entries) or {}
@@ -180,7 +194,7 @@ class Working:
         if fisher:
             yield attempt(likelihood, forms) or LeftOpen("likelihood")
             if not self.sampling.single:
-                yield self._sufficiency or LeftOpen("sufficiency")
+                yield self._sufficiency() or LeftOpen("sufficiency")
         yield attempt(log_likelihood, forms, from_one=stages, introduced=fisher) or LeftOpen("log_likelihood")
         if found.ridge:
             yield found.ridge
@@ -192,6 +206,9 @@ class Working:
             # Under censoring there is no expected information, so either recipe goes by the observed.
             yield from self._precision(stages and not self.law.event, fisher or bool(self.law.event))
         yield from exact_laws(self.sampling, found.endpoints, found.formulas)
+
+    def _sufficiency(self) -> Step | None:
+        return None if self._statistics is None else attempt(sufficiency, self.sampling, self._statistics)
 
     def _maximising(self) -> Iterator[Step]:
         forms, elimination = self._forms, self._found.elimination
@@ -212,18 +229,23 @@ class Working:
     def _precision(self, by_expected: bool, by_observed: bool) -> Iterator[Step]:
         provisos = precision.provisos(self.sampling, self._found)
         if by_expected and self.applies:
-            yield self._information or LeftOpen("information")
+            yield (self._expectations and attempt(information, self._expectations)) or LeftOpen("information")
         if self._too_few or not self.applies:
             yield precision.NoStandardError(self.regular, () if self._too_few else provisos.others)
             return
         if by_expected:
             totals = None if None in self._totals.values() else self._totals
             yield precision.asymptotics(self.sampling, provisos, totals, self.covariance, self.size)
-            yield from filter(None, [self._plug_in])
+        if by_expected and self._expected_errors:
+            yield self._plug_in() or LeftOpen("standard_error")
         if by_observed:
             yield self._observed_information(by_expected) or LeftOpen("observed_information")
-            errors = self._plug_in.errors if by_expected and self._plug_in else self._observed_errors
+            errors = self._expected_errors if by_expected and self._expected_errors else self._observed_errors
             yield observed.wald(self._forms, errors, provisos, by_expected, self.size)
+
+    def _plug_in(self) -> Step | None:
+        known = self._found.formulas, self._per_row, self.covariance, self._expected_errors
+        return attempt(precision.plug_in, self.sampling, *known)
 
     def _observed_information(self, after_expected: bool) -> Step | None:
         if self._curvature is None:

@@ -118,12 +118,12 @@ def _solved(forms: Likelihoods, solution: Solution, root: sp.Expr | None, earlie
         require(reduced.expr, lambda _: 0.0, trials[:1], 1e-6)
     links, vanishing = to_one_fraction(sampling, reduced, stop_early=roots.method is Method.QUADRATIC)
     left = left_side(sampling, reduced.condition)
-    working = forms.shortened(Chain(left, tuple(links)))
+    working = forms.short_links(links)[1:]
     others = (parameter for parameter in forms.law.parameters if parameter not in earlier)
     return Solved(
         unknown,
         score=forms.short(left),
-        working=Chain(forms.short(left), working.links[1:]) if working.links[1:] else None,
+        working=Chain(forms.short(left), working) if working else None,
         method=roots.method,
         equations=tuple(map(forms.short, _equations(solution, vanishing))),
         letter=forms.short(roots.letter),

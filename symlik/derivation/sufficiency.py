@@ -1,65 +1,39 @@
-"""The factorisation, and the minimal sufficient statistic."""
+"""The minimal sufficient statistic."""
 
+import math
 import random
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, partial
 
 import sympy as sp
 
 from symlik.algebra.evaluate import Evaluator, as_list, evaluate
-from symlik.algebra.forms import call, is_negated, mentions, parts, product, size
+from symlik.algebra.forms import is_negated, mentions, parts, product, size
 from symlik.algebra.law import Law
 from symlik.algebra.linear import dependencies
 from symlik.algebra.polish import polish
 from symlik.algebra.sampling import Sampling, sampling_of
 from symlik.algebra.separate import Separation, pulled, separate
-from symlik.algebra.sums import total
 from symlik.algebra.trials import constants_of
-from symlik.derivation import quantities
-from symlik.derivation.chain import Chain, Link, Step
-from symlik.derivation.checking import RefutedError, log_likelihood_at, require
+from symlik.derivation.checking import RefutedError, require
 from symlik.derivation.endpoints import endpoints, margins
-from symlik.derivation.estimation import estimation
-from symlik.derivation.likelihood import exponentiated
-from symlik.notation.symbols import Count, Indicator, Largest, Smallest
-
-
-@dataclass(frozen=True)
-class Factorisation:
-    g: Chain
-    h: Chain
-    statistic: Chain
-    minimal: bool
-    by_counts: bool
-    """Whether g shows counts that the statistic gives only because they add up to n."""
-
-
-@dataclass(frozen=True)
-class Sufficiency(Step):
-    template = "sufficiency"
-    statistics: tuple[sp.Expr, ...] | None
-    factorisation: Factorisation | None
-    obstacle: sp.Expr | None
-    """Where there are no statistics: the terms of ℓ in which data and parameters cannot be parted."""
-    countable: bool = False
-    """Whether the support is one finite set, so that the counts of its values are a summary of fixed size."""
+from symlik.notation.symbols import Largest, Smallest
 
 
 @lru_cache(maxsize=256)
-def _separation(law: Law) -> Separation:
+def separation_of(law: Law) -> Separation:
     return separate(law.log_density, law)
 
 
-def _obstacle(law: Law) -> sp.Expr:
+def obstacle_of(law: Law) -> sp.Expr:
     random_columns = [column for column in law.columns if column not in law.covariates]
-    return sp.Add(*(term for term in sp.Add.make_args(_separation(law).remainder) if mentions(term, random_columns)))
+    return sp.Add(*(term for term in sp.Add.make_args(separation_of(law).remainder) if mentions(term, random_columns)))
 
 
 @lru_cache(maxsize=256)
 def minimal_statistics(law: Law) -> tuple[sp.Expr, ...] | None:
     """None where there is none of fixed size."""
-    if _obstacle(law) != 0:
+    if obstacle_of(law) != 0:
         return None
     sampling = sampling_of(law)
     extremes = _extremes(sampling)
@@ -90,7 +64,7 @@ def _natural_statistics(law: Law) -> list[sp.Expr]:
     """As few functions of a row as will do: Σ c(θ)·T(x) reduced on both sides, modulo constants."""
     by_coefficient: dict[sp.Expr, sp.Expr] = {}
     factors = []
-    for coefficient, factor in _separation(law).pairs:
+    for coefficient, factor in separation_of(law).pairs:
         if mentions(factor, [law.variable, law.event]):
             factors.append(factor)
             for term in sp.Add.make_args(coefficient):
@@ -154,7 +128,7 @@ def _independent(law: Law, rows: list[sp.Expr]) -> list[sp.Expr]:
 
 def _require_unbounded_rank(law: Law) -> None:
     """A remainder of low rank would be a sum of a few products after all, in a form that was not recognised."""
-    obstacle, rng, size_of_test = _obstacle(law), random.Random(1), 5
+    obstacle, rng, size_of_test = obstacle_of(law), random.Random(1), 5
     if obstacle == 0 or law.support.discrete or law.covariates or margins(law) or obstacle.has(sp.Abs, sp.Max, sp.Min):
         return
     known = {name: law.region.points(1)[0][name] for name in law.known}
@@ -167,65 +141,19 @@ def _require_unbounded_rank(law: Law) -> None:
     raise RefutedError(obstacle)
 
 
-def sufficiency(sampling: Sampling) -> Sufficiency:
-    law = sampling.law
-    statistics = minimal_statistics(law)
+def confirmed_statistics(law: Law) -> tuple[sp.Expr, ...]:
+    """Empty where there is none of fixed size."""
+    statistics, separation, checks = minimal_statistics(law), separation_of(law), sampling_of(law).checks
     if statistics is None:
         _require_unbounded_rank(law)
-        is_finite = law.support.discrete and not any(end.is_infinite for end in (law.support.lower, law.support.upper))
-        countable = is_finite and not margins(law) and len(law.columns) == 1
-        return Sufficiency(None, None, sampling.total(_obstacle(law)) or None, countable)
-    if not all(abs(evaluate(statistic, sampling.checks[0])) < float("inf") for statistic in statistics):
+        return ()
+    terms = (sp.Mul(*pair, evaluate=False) for pair in separation.pairs)
+    require(
+        sp.Add(*terms, separation.base, separation.remainder, evaluate=False),
+        partial(evaluate, law.log_density),
+        checks,
+        1e-8,
+    )
+    if not all(math.isfinite(evaluate(statistic, checks[0])) for statistic in statistics):
         raise RefutedError(statistics)
-    return Sufficiency(statistics, _factorisation(sampling, statistics), None)
-
-
-def _factorisation(sampling: Sampling, statistics: tuple[sp.Expr, ...]) -> Factorisation:
-    law = sampling.law
-    g = sp.Mul(_through_statistics(sampling), *_inside_support(sampling))
-    h = exponentiated([sampling.total(term) for term in sp.Add.make_args(_separation(law).base)])
-    require(call(sp.log, g * h), partial(log_likelihood_at, law), sampling.checks, 1e-8)
-    statistic = statistics[0] if len(statistics) == 1 else sp.Tuple(*statistics)
-
-    def named(value: sp.Basic, *names: str) -> Chain:
-        return Chain(quantities.fresh(law, *names), (Link(value),))
-
-    by_counts = not set(parts(g, Count)) <= set(parts(statistic, Count))
-    lines = named(g, "g", "G"), named(h, "h", "H"), named(statistic, "T", "V", "W")
-    return Factorisation(*lines, _is_minimal(sampling), by_counts)
-
-
-def _through_statistics(sampling: Sampling) -> sp.Expr:
-    law, separation = sampling.law, _separation(sampling.law)
-    by_term: dict[sp.Expr, sp.Expr] = {}
-    for coefficient, factor in separation.pairs:
-        for term in sp.Add.make_args(coefficient):
-            constant, moving = pulled(term, law.parameters)
-            by_term[moving] = by_term.get(moving, sp.S.Zero) + product(constant, total(factor, law))
-    terms = (product(moving, polish(sums, sampling) if sums.is_Add else sums) for moving, sums in by_term.items())
-    return exponentiated([*terms, sampling.total(separation.remainder)])
-
-
-def _inside_support(sampling: Sampling) -> list[sp.Expr]:
-    """Indicators that the support holds every observation."""
-    law, support = sampling.law, sampling.law.support
-    if not margins(law):
-        return []
-    bounds = estimation(sampling).endpoints.bounds
-    ordered = [pair for b in bounds for pair in ((b.lower, b.subject), (b.subject, b.upper)) if None not in pair]
-    if not ordered:
-        smallest, largest = (sampling.reduced(kind, law.variable) for kind in (Smallest, Largest))
-        ends = (support.lower, smallest), (largest, support.upper)
-        ordered = [pair for pair in ends if mentions(sp.Tuple(*pair), law.parameters)]
-    return [Indicator(sp.Le(*pair, evaluate=False)) for pair in ordered]
-
-
-def _is_minimal(sampling: Sampling) -> bool:
-    """Not if the parameters' ranges are too thin to tell all values of the statistic apart."""
-    law = sampling.law
-    if any(domain.discrete and domain.upper.is_finite for domain in law.parameters.values()):
-        return False
-    if not margins(law):
-        return True
-    choice = estimation(sampling).choice
-    return choice is not None and law.support.free_symbols.isdisjoint(choice.limits)
+    return statistics

@@ -1,0 +1,91 @@
+"""The expected information of one row, with each expectation taken by the cheapest route that applies."""
+
+from functools import partial
+
+import sympy as sp
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.forms import mentions, parts, power, product, shortest
+from symlik.algebra.grid import grid
+from symlik.algebra.integrals.expectation import expectations
+from symlik.algebra.integrals.moments import Moment
+from symlik.algebra.integrals.special import tidy_special
+from symlik.algebra.law import Law
+from symlik.algebra.tidy import tidy
+from symlik.algebra.trials import Trial
+from symlik.derivation.checking import attempt, require
+from symlik.derivation.identities import Groups, identities, is_separable, recombined
+from symlik.derivation.score import Pair, pairs, row_derivative
+
+_CHECKS = 2
+
+
+def check_points(law: Law) -> list[Trial]:
+    """Parameter values at which the quadrature can be trusted."""
+    return [point for point in law.region.points(_CHECKS + 1) if abs(grid(law, point).total - 1) < 1e-6][:_CHECKS]
+
+
+def mean_at(law: Law, row: sp.Expr, point: Trial) -> float:
+    return grid(law, point).mean(row)
+
+
+class Expectations:
+    """The entries, None where they are open, and what was used to find them."""
+
+    def __init__(self, law: Law) -> None:
+        self.law = law
+        self.means: dict[sp.Expr, sp.Expr] = {}
+        """Of single factors of the second derivatives."""
+        self.from_score: list[sp.Expr] = []
+        """The factors whose means follow from E[score] = 0."""
+        self.moments: list[Moment] = []
+        """The working for the other factors."""
+        self.by_linearity: dict[Pair, Groups] = {}
+        self.taken_whole: dict[Pair, Moment] = {}
+        self.entries = {pair: attempt(self._confirmed, pair) for pair in pairs(law)}
+
+    def _confirmed(self, pair: Pair) -> sp.Expr | None:
+        """Against the variance of the score, which shares no step with the route taken."""
+        law, value = self.law, self._entry(pair)
+        if value is not None:
+            squared = sp.Mul(*(row_derivative(law, parameter) for parameter in pair), evaluate=False)
+            require(value, partial(mean_at, law, squared), check_points(law))
+        return value
+
+    def _entry(self, pair: Pair) -> sp.Expr | None:
+        law, row = self.law, -row_derivative(self.law, *pair)
+        if not mentions(row, [law.variable]):
+            return tidy(row, law.region)
+        if law.table:
+            return _over_cells(law, pair)
+        if self._covers(groups := identities(law, (law.variable,)).groups(row)):
+            self.by_linearity[pair] = groups
+            value = tidy(recombined(groups, self.means), law.region)
+            is_special = parts(value, (sp.polygamma, sp.gamma, sp.besseli))
+            return shortest(value, tidy_special(value, law.region)) if is_special else value
+        if moment := expectations([row], law)[0]:
+            self.taken_whole[pair] = moment
+            return shortest(moment.value, tidy(moment.value, law.region))
+        return None
+
+    def _covers(self, groups: Groups) -> bool:
+        """Find every mean that the terms need, if that can be done one factor at a time."""
+        law, known = self.law, identities(self.law, (self.law.variable,)).values
+        factors = dict.fromkeys(f for _, combination in groups for f in combination if mentions(f, [law.variable]))
+        missing = [factor for factor in factors if factor not in self.means and factor not in known]
+        if missing and is_separable(law):
+            found = list(filter(None, expectations(missing, law)))
+            self.moments += found
+            self.means |= {moment.term: moment.value for moment in found}
+        if any(factor not in self.means for factor in missing):
+            return False
+        new = [factor for factor in factors if factor not in self.means]
+        self.from_score += new
+        self.means |= {factor: known[factor].get(sp.S.One, sp.S.Zero) for factor in new}
+        return True
+
+
+def _over_cells(law: Law, pair: Pair) -> sp.Expr:
+    """Σ p′p′/p, as one fraction or term by term."""
+    terms = [product(*(derivative(p, parameter) for parameter in pair), power(p, -1)) for _, p in law.table]
+    return shortest(tidy(sp.Add(*terms), law.region), sp.Add(*(tidy(term, law.region) for term in terms)))
