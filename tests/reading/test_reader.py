@@ -53,6 +53,10 @@ def test_beta_and_gamma_are_functions_before_a_bracket():
     assert read_formula("γ(1 − x)", NAMES) == sp.Symbol("gamma") * (1 - x)
 
 
+def test_i_1_is_a_bessel_function_beside_i_0():
+    assert read_formula("I₁(θ)/I₀(θ)", Names("x", ("theta",))) == sp.besseli(1, theta) / sp.besseli(0, theta)
+
+
 def test_a_slash_before_an_implicit_product_has_two_readings():
     assert readings("x/2σ²", NAMES) == (x / (2 * sigma**2), x * sigma**2 / 2)
     assert readings("n/2 log σ", NAMES) == (n * sp.log(sigma) / 2, n / (2 * sp.log(sigma)))

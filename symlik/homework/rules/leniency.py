@@ -82,6 +82,8 @@ def softened(outcome: Outcome, comparison: Comparison, case: "Case") -> Outcome:
     """A link that failed, but which the marker cannot call wrong."""
     if case.step == "equation" and _is_score(comparison.right - comparison.yours, case):
         return Outcome(True, outcome.style)
+    if case.subject.term and case.subject.term.profile and not case.bench.estimates.implicit:
+        return Outcome(None, outcome.style, "This profile likelihood cannot be checked.")
     if case.law.table and case.link.value.has(Element):
         return Outcome(None, outcome.style, "If these are the counts in the cells, write them as n_1, n_2 and so on.")
     if case.setting.data is None and _needs_data(comparison, case):

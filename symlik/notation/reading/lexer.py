@@ -15,6 +15,7 @@ from symlik.notation.symbols import Observed
 
 _OPERAND_ENDS = ("ATOM", "CLOSE", "BANG", "DOTS", "ENTRY")
 _DERIVATIVE = re.compile(r"d(?:\^\{?2\}?)?(?:(?:l|L|ell|log|ln)[^/]{0,20})?(?:/\(?|\}\{)d[a-zA-Z]")
+_EVENT = re.compile(r"^[\[({].*,|[<>≤≥∈=]")
 _SAMPLE_RANGE = re.compile(r"(?:[ijk](?:=1(?:(?:,?\.\.\.,?|,2,\.\.\.,)n)?)?|1[≤<][ijk][≤<]n|1)?")
 
 
@@ -26,7 +27,10 @@ class _Lexer:
     def __init__(self, text: str, names: Names) -> None:
         self.text, self.names = text, names
         self.waiting = scan(text, names)[::-1]
-        self.differentiates = bool(_DERIVATIVE.search("".join(piece.text for piece in self.waiting[::-1])))
+        spelled = "".join(piece.text for piece in self.waiting[::-1])
+        self.bessel = bool(re.search(r"I_\{?0", spelled))
+        """Whether I₁ is a Bessel function, as it is beside I₀, and not the information."""
+        self.differentiates = bool(_DERIVATIVE.search(spelled))
         """Whether d is a differential even if the model has a name d."""
         self.done: list[Piece] = []
         self.brackets: list[Piece] = []
@@ -134,69 +138,66 @@ class _Lexer:
             self.done.append(piece)
 
     def _word(self, piece: Piece, mark: str = "") -> None:
-        word = piece.text
-        if word not in self.names.declared and self._keyword(piece):
+        if self._ranked(piece) or (piece.text not in self.names.declared and self._keyword(piece)):
             return
-        rank = _label(self._extent(1)) if self._next_is("SUB") and word.lower() in self.names.columns else ""
-        if re.fullmatch(r"\(.*(?:[/+]|frac).*\)", rank):
-            self.waiting.pop()
-            row = Observed.of(Symbol(word.lower()))
-            self.done += [replace(piece, type="BINARY", text="order"), replace(piece, type="ATOM", meaning=row)]
-            return
-        if word == "d" and self.differentiates and not self._next_is("SUB"):
-            word = "partial"
-        upright = self.text.endswith("\\mathrm{", 0, piece.start)
+        word = "partial" if piece.text == "d" and self.differentiates and not self._next_is("SUB") else piece.text
+        bessel = self.bessel or self.text.endswith("\\mathrm{", 0, piece.start)
         mark, primes = ("", len(mark) - 2) if mark.endswith("dot") else (mark, 0)
-        name = self._decorated(Written(word, mark=mark, primes=primes, typed=piece.typed, upright=upright))
-        if spelling.REDUCTIONS.get(word) and word not in self.names.declared:
+        name = self._decorated(Written(word, mark=mark, primes=primes, typed=piece.typed, bessel=bessel))
+        if word in spelling.REDUCTIONS and word not in self.names.declared:
             self._check_range(name.label)
-        bracket = self._extent() if self._next_is("OPEN") else []
-        if bracket:
-            words = {part.text for part in bracket if part.type not in ("OPEN", "CLOSE", "SEPARATOR", "ACCENT", "MARK")}
-            inside = _top_level(bracket)
-            of_parameters = words - {"_", "hat"} <= set(self.names.parameters)
-            name = replace(
-                name,
-                of_parameters=of_parameters,
-                of_integer="".join(inside[1:]).isdigit(),
-                listing=not {"+", "-", "/", "*"} & set(inside),
-            )
-            conditional = ";" in inside or inside.count("|") % 2 == 1
-            bracket[0].meaning = "conditional" if conditional else None
-            name = replace(
-                name, arguments=1 + inside.count(","), touching=not bracket[0].spaced, conditional=conditional
-            )
         end = max(piece.end, len(self.text[: self.waiting[-1].start if self.waiting else None].rstrip()))
+        value: object
         try:
-            value = meaning(name, self.names)
+            value = meaning(self._with_bracket(name), self.names)
         except Refusal as refusal:
             # It is raised only if the name is used: the data in L(θ; data) are not.
-            self.done.append(replace(piece, type="ATOM", end=end, meaning=refusal))
-        else:
-            self.done.append(
-                replace(piece, type="OPERATOR" if isinstance(value, Operator) else "ATOM", end=end, meaning=value)
-            )
+            value = refusal
+        kind = "OPERATOR" if isinstance(value, Operator) else "ATOM"
+        self.done.append(replace(piece, type=kind, end=end, meaning=value))
+
+    def _with_bracket(self, name: Written) -> Written:
+        """With what the bracket after it holds, which tells a function from a factor."""
+        bracket = self._extent() if self._next_is("OPEN") else []
+        if not bracket:
+            return name
+        inside = _top_level(bracket)
+        words = {part.text for part in bracket if part.type not in ("OPEN", "CLOSE", "SEPARATOR", "ACCENT", "MARK")}
+        conditional = ";" in inside or inside.count("|") % 2 == 1
+        bracket[0].meaning = "conditional" if conditional else None
+        return replace(
+            name,
+            arguments=1 + inside.count(","),
+            touching=not bracket[0].spaced,
+            conditional=conditional,
+            listing=not {"+", "-", "/", "*"} & set(inside),
+            of_integer="".join(inside[1:]).isdigit(),
+            of_parameters=words - {"_", "hat"} <= set(self.names.parameters),
+        )
+
+    def _ranked(self, piece: Piece) -> bool:
+        """Deal with an order statistic whose rank is a formula, and say whether this was one."""
+        column = piece.text.lower()
+        rank = _label(self._extent(1)) if self._next_is("SUB") and column in self.names.columns else ""
+        if not re.fullmatch(r"\(.*(?:[/+]|frac).*\)", rank):
+            return False
+        self.waiting.pop()
+        row = replace(piece, type="ATOM", meaning=Observed.of(Symbol(column)))
+        self.done += [replace(piece, type="BINARY", text="order"), row]
+        return True
 
     def _keyword(self, piece: Piece) -> bool:
         """Deal with a word that is no name, and say whether this was one."""
-        word, following = piece.text, self._extent()
+        word = piece.text
         if word in ("and", "if", "for", "when"):
             self._separator(replace(piece, type="SEPARATOR", text="&"))
         elif word == "in":
             self.done.append(replace(piece, type="RELATION", text="∈"))
-        elif word in ("hat", "bar") and following:
+        elif word in ("hat", "bar") and self.waiting:
             self._accent(replace(piece, type="ACCENT"))
-        elif (
-            word == "sqrt"
-            and not piece.typed
-            and following
-            and following[0].text == "["
-            and self.text[piece.start] == "\\"
-        ):
+        elif self.text.startswith("\\sqrt[", piece.start):
             self.done.append(replace(piece, type="BINARY", text="root"))
-        elif (
-            word in ("I", "chi") and self._next_is("SUB") and re.search(r"^[\[({].*,|[<>≤≥∈=]", _label(self._extent(1)))
-        ):
+        elif word in ("I", "chi") and self._next_is("SUB") and _EVENT.search(_label(self._extent(1))):
             self._indicator(piece)
         else:
             return False
@@ -225,7 +226,9 @@ class _Lexer:
             elif piece.type == "POWER" and script.lower() in ("mle", "ml", "*", "star"):
                 self._take()
                 name = replace(name, mark="hat")
-            elif piece.type == "POWER" and self._next_is("MARK", after := 1 + len(self._extent(1))):
+            elif (
+                piece.type == "POWER" and script.isdigit() and self._next_is("MARK", after := 1 + len(self._extent(1)))
+            ):
                 name = replace(name, mark=self.waiting.pop(-1 - after).text)
             elif piece.type == "POWER" and self._subscript_comes_last(name):
                 name = _labelled(name, _label(self._take(1 + len(self._extent(1)))))

@@ -47,7 +47,7 @@ class Written:
     mark: str = ""
     primes: int = 0
     typed: bool = False
-    upright: bool = False
+    bessel: bool = False
     arguments: int = 0
     """How many entries a bracket after it holds."""
     touching: bool = False
@@ -181,7 +181,7 @@ def _built_in(name: Written, names: Names) -> sp.Basic | Operator | None:
         and name.arguments
         and len(label) == 1
         and label.isdigit()
-        and (names.open or name.upright or word + label != "I1")
+        and (names.open or name.bessel or word + label != "I1")
     ):
         return Operator("function", f"bessel{word.lower()}", label)
     if word == "I" and name.arguments and names.open:
