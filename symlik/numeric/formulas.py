@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache, reduce
+from itertools import product
 from typing import NamedTuple
 
 import sympy as sp
@@ -66,10 +67,10 @@ class Formulas:
         self._node = Translator(self.graphs.leaves, law.region, softness=SOFTNESS).node if soft else self.graphs.node
         self.walls = self._walls()
         self.parts = self._parts(censored)
-        self.kinks = _kinks([row for row, _ in self.parts], law)
+        self.kinks = [] if soft else _kinks([row for row, _ in self.parts], law)
         if soft:
             self.parts.append((BARRIER * add_all(log(wall.margin) for wall in self.coupled_walls), ONE))
-        guarded = bool(self.kinks) or any(node.op == "is_zero" for node in walk(row for row, _ in self.parts))
+        guarded = bool(self.kinks) or any(map(_meets_infinity, walk(row for row, _ in self.parts)))
         self.totals = Totals(column(WEIGHT) if weighted else ONE, guarded)
         for row, _ in self.parts:
             self.totals.keep_brackets_of(row)
@@ -284,4 +285,21 @@ def _kinks(rows: list[Node], law: Law) -> list[Node]:
         return []
     moving = [node for node in walk(rows) if node.parameters and node.per_row]
     corners = [node.args[0] - node.args[1] for node in moving if node.op in ("Max", "Min")]
-    return list(dict.fromkeys(corners + [node.args[0] for node in moving if node.op in ("Abs", "sign", *_STEPS)]))
+    corners += [node.args[0] for node in moving if node.op in ("Abs", "sign", *_STEPS)]
+    return list(dict.fromkeys(_simplest(corner, law) for corner in corners))
+
+
+def _simplest(kink: Node, law: Law) -> Node:
+    """column - parameter, if a kink in several parameters always lies there, as that of |(x - μ)/σ| does."""
+    made = graphs(law)
+    if len(kink.parameters) > 1:
+        program, points = Program([kink], made.inputs), [[p[s] for s in made.leaves] for p in law.region.points(3)]
+        for (i, leaf), (j, rows) in product(enumerate(made.parameters), enumerate(made.columns, len(made.parameters))):
+            if all(abs(program.run([*point[:j], point[i], *point[j + 1 :]])[0]) < 1e-12 for point in points):
+                return rows - leaf
+    return kink
+
+
+def _meets_infinity(node: Node) -> bool:
+    """Whether valid rows may make a factor infinite where another is zero: by cases, or in a double exponential."""
+    return node.op == "is_zero" or (node.op == "log1m_exp" and any(part.op == "exp" for part in walk(node.args)))

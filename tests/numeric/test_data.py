@@ -1,10 +1,13 @@
 import json
+from contextlib import suppress
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pytest import approx
 
 import symlik
@@ -140,3 +143,35 @@ def test_command_prints_for_a_person_and_fails_with_status_2():
     result = CliRunner().invoke(main, ["fit", "normal", "-"], input="3 3 3")
     assert (result.exit_code, result.stdout) == (2, "")
     assert "sigma approaches 0" in result.stderr
+
+
+PIECES = [
+    "x",
+    "1",
+    "2.5",
+    "1,234",
+    ",",
+    ";",
+    "\t",
+    " ",
+    "\n",
+    "\n",
+    "\r",
+    '"',
+    "NA",
+    "#",
+    "-",
+    "e",
+    "\0",
+    "é",
+    "[",
+    "]",
+    "1\n" * 250,
+]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=14))
+def test_any_text_gives_rows_or_a_clear_error(tmp_path_factory, pieces):
+    with suppress(symlik.SymlikError):
+        assert min(rows(tmp_path_factory.getbasetemp(), "".join(pieces))) > 0

@@ -229,3 +229,13 @@ def test_many_shares_with_an_empty_cell():
     counts = np.arange(7)
     fit = symlik.fit(model, np.arange(7), weights=counts)
     assert (fit.outcome, list(fit.estimate.values())) == ("boundary", approx(counts[:-1] / counts.sum()))
+
+
+@pytest.mark.parametrize("chance", ["erfc(-(a + b*t)/sqrt(2))/2", "1 - exp(-exp(a + b*t))", "1/(1 + exp(-a - b*t))"])
+def test_rows_that_are_certain_change_nothing(chance):
+    real = "(-oo, oo)"
+    density = f"({chance})**x*(1 - ({chance}))**(1 - x)"
+    model = symlik.Model(density, support="{0, 1}", parameters={"a": real, "b": real}, covariates={"t": real})
+    t, x = [-2, -1, -0.5, 0, 0.3, 0.6, 1, 2], [0, 0, 1, 0, 1, 0, 1, 1]
+    near, far = symlik.fit(model, {"t": t, "x": x}), symlik.fit(model, {"t": [*t, -4000, 9000], "x": [*x, 0, 1]})
+    assert (dict(far.estimate), far.covariance) == (approx(dict(near.estimate)), approx(near.covariance, rel=1e-5))

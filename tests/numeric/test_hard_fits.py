@@ -276,6 +276,10 @@ CASES = {
         "exp(-(x - a - b*Max(t - c, 0))**2/(2*s**2))/(sqrt(2*pi)*s)", R, {**LINE, "c": R, "s": P},
         lambda r: {"x": r.normal(2 + 3 * np.maximum(TIMES - 0.5, 0), 0.2), "t": TIMES}, truth=(2, 3, 0.5, 0.2),
     ),
+    "triangular, three parameters": Case(
+        "2*Min((x - a)/(c - a), (b - x)/(b - c))/(b - a)", "(a, b)", {"a": R, "b": "(a, oo)", "c": "(a, b)"},
+        lambda r: quantiles(stats.triang(0.4), 25), truth=(0, 1, 0.4),
+    ),
     "missing value": Case(NORMAL, R, MS, lambda r: [1, 2, np.nan, 4], "bad_data"),
     "missing covariate": Case(LOGIT, "{0, 1}", LINE, lambda r: {"x": [0, 1, 0, 1], "t": [1, np.nan, 3, 2]}, "bad_data"),
 }  # fmt: skip

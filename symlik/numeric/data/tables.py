@@ -194,6 +194,7 @@ class _LongTable(Mapping[str, Any]):
 
     def __init__(self, source: str, text: str, head: list[Row], delimiter: str, wanted: Sequence[str]) -> None:
         self._head, self._delimiter = _table(source, head, delimiter, wanted), delimiter
+        self._source = source
         self._whole = cache(lambda: _table(source, list(_rows(text, delimiter)), delimiter, wanted))
         self._body = text.split("\n", self._head.first_line - 1)[-1].rstrip("\n")
 
@@ -212,7 +213,11 @@ class _LongTable(Mapping[str, Any]):
                 and not _FOOTER.match(body.rpartition("\n")[2].lstrip('"'))
             ):
                 return values
-        return self._whole()[name]
+        whole = self._whole()
+        if name not in whole:
+            cause = f"The lines of {self._source} do not all have the same number of fields."
+            raise DataError(cause, "Put one observation on each line.", "ragged_table")
+        return whole[name]
 
     def __contains__(self, name: object) -> bool:
         return name in self._head

@@ -211,7 +211,7 @@ class Translator:
         return add_all(sign * self.log_of(sp.gamma(argument)) for sign, argument in signed)
 
     def _log_of_sum(self, expr: sp.Expr) -> Node | None:
-        if expr.has(sp.erf) and (tails := _as_normal_tails(expr)) != expr:
+        if expr.has(sp.erf, sp.erfc) and (tails := _as_normal_tails(expr)) != expr:
             return self.log_of(tails)
         offset, rest = expr.as_coeff_Add()
         if offset and rest.is_Mul and (denominator := sp.denom(rest)).is_Add:
@@ -270,9 +270,11 @@ def _has_pole(expr: sp.Expr, symbol: sp.Symbol) -> bool:
 
 
 def _as_normal_tails(expr: sp.Expr) -> sp.Expr:
-    """1 ± erf(u) and erf(u) - erf(v) in terms of erfc, whose logarithm is accurate in both tails."""
+    """1 ± erf(u), 2 - erfc(u) and erf(u) - erf(v) in terms of erfc, whose logarithm is accurate in both tails."""
     offset, rest = expr.as_coeff_Add()
     terms = [term.as_coeff_Mul() for term in sp.Add.make_args(rest)]
+    if len(terms) == 1 and isinstance(terms[0][1], sp.erfc) and offset == -2 * terms[0][0]:
+        return -terms[0][0] * sp.erfc(-terms[0][1].args[0], evaluate=False)
     if not all(isinstance(function, sp.erf) for _, function in terms):
         return expr
     # Unevaluated, or SymPy would turn erfc(-u) back into 2 - erfc(u).
