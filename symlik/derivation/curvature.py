@@ -109,7 +109,7 @@ class _Stationary:
             require_equal([written, value], self._trials)
             put_in = because(filled(written, needed), "score_equation")
             return Link(first), because(written, "multiply_out"), put_in, Link(value)
-        if self.law.table and (value := self._by_counts(pair)) is not None and size(value) < size(first):
+        if self.law.table and (value := self._by_counts(pair)) is not None:
             return Link(first), because(value, "estimates_in")
         tidied = tidy(first, sampling) if size(first) < _LONGEST_TO_TIDY else first
         if size(tidied) >= size(first) - 1:

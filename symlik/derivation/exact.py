@@ -133,10 +133,9 @@ def _exact_law(sampling: Sampling, bounds: Bounds) -> ExactLaw | None:
 def _density(reach: Reach, rows: sp.Expr) -> sp.Expr:
     region, (base, exponent) = reach.region, as_power(reach.probability)
     power, slope = product(exponent, rows), derivative(base, reach.at) * (1 if reach.from_below else -1)
-    whole = product(power, tidy(slope / base, region), raised(base, power))
-    if isinstance(base, sp.exp):
-        return whole
-    return shortest(product(power, tidy(slope, region), base ** (power - 1)), whole)
+    if isinstance(base, sp.exp) or mentions(slope, [reach.at]):
+        return product(power, tidy(slope / base, region), raised(base, power))
+    return product(power, tidy(slope, region), base ** (power - 1))
 
 
 def _mean(law: Law, reach: Reach, density: sp.Expr) -> Mean | None:
@@ -156,6 +155,7 @@ def _interval(sampling: Sampling, reach: Reach, bounds: Bounds) -> ExactInterval
     pivot, bound = raised(*power), _bound(*power, parameter, level)
     can_fail = False
     if bound is not None:
+        bound = tidy(bound, sampling) if isinstance(pivot, sp.exp) else bound
         estimated = substitute(bound, {sampling.hats[parameter]: bounds.best})
         at_bound = substitute(pivot, {sampling.hats[parameter]: bounds.best, parameter: estimated})
         require(at_bound, lambda trial: trial[level], [trial | {level: 0.95} for trial in sampling.checks], 1e-9)

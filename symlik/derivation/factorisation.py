@@ -15,7 +15,7 @@ from symlik.derivation.chain import Chain, Link, Step
 from symlik.derivation.checking import log_likelihood_at, require
 from symlik.derivation.endpoints import margins
 from symlik.derivation.estimation import estimation
-from symlik.derivation.likelihood import exponentiated
+from symlik.derivation.likelihood import Likelihoods, exponentiated
 from symlik.derivation.sufficiency import obstacle_of, separation_of
 from symlik.notation.symbols import Count, Indicator, Largest, Smallest
 
@@ -40,19 +40,19 @@ class Sufficiency(Step):
     """Whether the support is one finite set, so that the counts of its values are a summary of fixed size."""
 
 
-def sufficiency(sampling: Sampling, statistics: tuple[sp.Expr, ...]) -> Sufficiency:
-    law, support = sampling.law, sampling.law.support
+def sufficiency(forms: Likelihoods, statistics: tuple[sp.Expr, ...]) -> Sufficiency:
+    law, support = forms.law, forms.law.support
     if statistics:
-        return Sufficiency(_factorisation(sampling, statistics), None)
+        return Sufficiency(_factorisation(forms, statistics), None)
     is_finite = support.discrete and not (support.lower.is_infinite or support.upper.is_infinite)
     countable = is_finite and not margins(law) and len(law.columns) == 1
-    return Sufficiency(None, sampling.total(obstacle_of(law)) or None, countable)
+    return Sufficiency(None, forms.sampling.total(obstacle_of(law)) or None, countable)
 
 
-def _factorisation(sampling: Sampling, statistics: tuple[sp.Expr, ...]) -> Factorisation:
-    law = sampling.law
+def _factorisation(forms: Likelihoods, statistics: tuple[sp.Expr, ...]) -> Factorisation:
+    law, sampling = forms.law, forms.sampling
     g = sp.Mul(_through_statistics(sampling), *_inside_support(sampling))
-    h = exponentiated([sampling.total(term) for term in sp.Add.make_args(separation_of(law).base)])
+    h = forms.multiplied(separation_of(law).base)
     require(call(sp.log, g * h), partial(log_likelihood_at, law), sampling.checks, 1e-8)
     statistic = statistics[0] if len(statistics) == 1 else sp.Tuple(*statistics)
 

@@ -9,7 +9,7 @@ from symlik.algebra.forms import mentions, product, substitute, swap
 from symlik.algebra.law import Law
 from symlik.algebra.separate import equals
 from symlik.derivation import quantities
-from symlik.derivation.chain import Chain, Link, Step
+from symlik.derivation.chain import Chain, Link, Reason, Step
 from symlik.derivation.checking import because, chain, require, without_repeats
 from symlik.derivation.expectations import Expectations, check_points, mean_at
 from symlik.derivation.identities import recombined
@@ -52,7 +52,8 @@ def information(found: Expectations) -> Information:
     matrix = None
     if len(regular) > 1 and None not in found.entries.values():
         matrix = Chain(Quantity("I", *regular), (Link(symmetric(found.entries, regular)),))
-        chains = [line for line in chains if len(line.links) > 1]
+        plain = Reason("nothing_random")
+        chains = [line for line in chains if [link.reason for link in line.links] != [plain]]
     firsts = zip(regular) if found.from_score or len(regular) == 1 else ()
     return Information(
         regular,

@@ -15,7 +15,7 @@ from symlik.derivation.kinks import Corner
 from symlik.derivation.results import Role
 from symlik.derivation.roles import roles
 from symlik.derivation.score import score_chain
-from symlik.notation.symbols import Product
+from symlik.notation.symbols import OrderStatistic, Product
 
 _LONGEST_SLOPE = 40
 
@@ -47,6 +47,12 @@ class Kink(Step):
     corner: Corner | None
     estimate: sp.Expr | None
     clamped: bool
+
+    @property
+    def flat(self) -> tuple[sp.Expr, ...]:
+        """The ends of the maximum, should the rank be a whole number."""
+        corner = self.corner
+        return tuple(OrderStatistic(corner.place, corner.rank + k) for k in (0, 1)) if corner and corner.ends else ()
 
 
 @dataclass(frozen=True)

@@ -112,10 +112,10 @@ class Likelihoods:
 
     @cached_property
     def abbreviations(self) -> dict[sp.Expr, sp.Symbol]:
-        """d for the number of events, and s for the one other sum through which the data enter, if there is one."""
+        """r for the number of events, and s for the one other sum through which the data enter, if there is one."""
         law, sums = self.law, parts(self.kernel, (Total, Count))
         events = [part for part in sums if law.event and part == Total(Observed.of(law.event))]
-        names = dict.fromkeys(events, quantities.fresh(law, "d", "r", "m"))
+        names = dict.fromkeys(events, quantities.fresh(law, "r", "m", "d"))
         others = [part for part in sums if part not in events and part not in self.group_sizes]
         if len(others) == 1 and isinstance(others[0], Total) and not mentions(others[0], law.parameters):
             names[others[0]] = quantities.fresh(law, "s", "t", "v")
@@ -132,7 +132,8 @@ class Likelihoods:
     @cached_property
     def _ways_to_write_n(self) -> dict[sp.Expr, sp.Expr]:
         counts = [Count(Observed.of(self.law.variable), value) for value in few_values(self.law.support)]
-        return {sp.Add(*sizes): n for sizes in (counts, self.group_sizes.values()) if sizes}
+        ways = [sp.Add(*sizes) for sizes in (counts, self.group_sizes.values()) if sizes]
+        return {sign * way: sign * n for way in ways for sign in (1, -1)}
 
     def short(self, expr: sp.Basic) -> sp.Basic:
         """In the short names. An equation keeps the order of its terms."""
@@ -145,6 +146,11 @@ class Likelihoods:
     def shortened(self, chain: Chain) -> Chain:
         return Chain(chain.left, self.short_links(chain.links))
 
+    def multiplied(self, row: sp.Expr) -> sp.Expr:
+        """The product over the sample of exp(row)."""
+        logs = [summed(self.sampling, term) for term in sp.Add.make_args(row)]
+        return substitute(exponentiated(logs), self._ways_to_write_n)
+
     def cells(self) -> list[tuple[sp.Expr, sp.Expr]]:
         """For a table: each probability, with the number of observations that have it."""
         return [(p, Count(Observed.of(self.law.variable), value)) for value, p in self.law.table]
@@ -152,8 +158,7 @@ class Likelihoods:
 
 def likelihood(forms: Likelihoods) -> Likelihood:
     law, sampling = forms.law, forms.sampling
-    moving = exponentiated([summed(sampling, term) for term in sp.Add.make_args(kernel(law))])
-    constant = exponentiated([sampling.total(term) for term in sp.Add.make_args(forms.dropped)])
+    moving, constant = forms.multiplied(kernel(law)), forms.multiplied(forms.dropped)
     for form, log in ((moving, forms.kernel), (moving * constant, forms.whole)):
         require(call(sp.log, form), partial(evaluate, log), sampling.checks, 1e-9)
     if sampling.single:

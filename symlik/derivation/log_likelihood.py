@@ -1,7 +1,7 @@
 """The log-likelihood: from the likelihood, or from the log of one observation's density."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import sympy as sp
@@ -17,7 +17,7 @@ from symlik.derivation.likelihood import Likelihoods, kernel
 from symlik.derivation.phrasing import constant_logs_joined
 from symlik.notation.symbols import Total
 
-_LONGEST_TO_REPEAT = 40
+_LONGEST_TO_REPEAT = 24
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ def _of_one(forms: Likelihoods) -> Chain:
     require(whole, lambda trial: math.log(evaluate(law.density, trial) or math.nan), forms.sampling.checks)
     links = [because(whole, "log_rules")]
     if forms.dropped != 0:
-        links.append(Link(kernel(law), Reason("drop_constants", tuple(law.parameters)), "=", True))
+        dropping = Link(kernel(law), Reason("drop_constants", tuple(law.parameters)), "=", True)
+        links = [*links, dropping] if size(whole) < _LONGEST_TO_REPEAT else [replace(dropping, reason=links[0].reason)]
     return Chain(_contribution(law), tuple(links))
 
 

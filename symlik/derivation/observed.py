@@ -34,6 +34,7 @@ class ObservedInformation(Step):
     chains: tuple[Chain, ...]
     """Without the entries that would only repeat a second derivative."""
     complete: bool
+    at_an_end: bool
     as_expected: bool
     errors: dict[sp.Symbol, sp.Expr]
 
@@ -47,6 +48,8 @@ class Wald(Step):
     provisos: Provisos
     explained: bool
     """Whether an earlier step has stated the normal approximation."""
+    two_kinds: bool
+    """Whether the expected and the observed information have given different standard errors."""
     quantile: sp.Symbol
     bounded: bool
 
@@ -76,7 +79,7 @@ def observed_errors(sampling: Sampling, observed: Mapping[Pair, sp.Expr]) -> dic
 
 
 def observed_information(
-    forms: Likelihoods, found: Curvature, recalled: bool, as_expected: bool, errors: Errors
+    forms: Likelihoods, found: Curvature, recalled: bool, as_expected: bool, errors: Errors, provisos: Provisos
 ) -> ObservedInformation:
     regular = regular_parameters(forms.law)
     if len(regular) == 1:
@@ -86,13 +89,15 @@ def observed_information(
     else:
         working = {pair: links for pair, links in found.links.items() if len(links) > 1 and not recalled}
     chains = [Chain(_entry_name(forms.sampling, pair), links) for pair, links in working.items()]
-    matrix = None if recalled else found.matrix
+    matrix = None if recalled or (as_expected and not chains) else found.matrix
     if matrix is not None:
         chains.append(Chain(Quantity("I_obs"), (Link(matrix),)))
     complete = matrix is not None or len(working) == len(found.links)
     # One over the root of a sum says nothing that 1/√Î does not.
     shown = {p: forms.short(e) for p, e in errors.items() if not as_expected and not (e.is_Pow and e.base.is_Add)}
-    return ObservedInformation(regular, recalled, found.at_maximum, tuple(chains), complete, as_expected, shown)
+    return ObservedInformation(
+        regular, recalled, found.at_maximum, tuple(chains), complete, provisos.at_an_end, as_expected, shown
+    )
 
 
 def _entry_name(sampling: Sampling, pair: Pair) -> sp.Expr:
@@ -103,7 +108,9 @@ def _entry_name(sampling: Sampling, pair: Pair) -> sp.Expr:
     )
 
 
-def wald(forms: Likelihoods, errors: Errors, provisos: Provisos, explained: bool, rows: int | None) -> Wald:
+def wald(
+    forms: Likelihoods, errors: Errors, provisos: Provisos, explained: bool, as_expected: bool, rows: int | None
+) -> Wald:
     """`rows` is the sample size, if it was stated."""
     law, regular = forms.law, regular_parameters(forms.law)
     short = {parameter: forms.short(error) for parameter, error in errors.items()}
@@ -111,4 +118,12 @@ def wald(forms: Likelihoods, errors: Errors, provisos: Provisos, explained: bool
     shown = {parameter: at_size(error, rows) for parameter, error in short.items() if fits}
     ends = (end for p in regular for end in (law.parameters[p].lower, law.parameters[p].upper))
     bounded = not all(end.is_infinite for end in ends)
-    return Wald(regular, shown, provisos, explained, quantities.fresh(law, "z", "q", "c"), bounded)
+    return Wald(
+        regular,
+        shown,
+        provisos,
+        explained,
+        explained and not as_expected,
+        quantities.fresh(law, "z", "q", "c"),
+        bounded,
+    )

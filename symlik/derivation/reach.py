@@ -7,7 +7,7 @@ import sympy as sp
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.evaluate import evaluate
-from symlik.algebra.forms import call, mentions, product, substitute
+from symlik.algebra.forms import call, is_negated, mentions, product, substitute
 from symlik.algebra.grid import grid
 from symlik.algebra.integrals.survival import survival
 from symlik.algebra.isolate import isolate
@@ -95,13 +95,11 @@ def _mass_by_quadrature(law: Law, parameter: sp.Symbol, u: sp.Symbol, point: Poi
 
 def as_power(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     """u³/θ³ as u/θ and 3."""
-    if isinstance(expr, sp.exp):
-        return expr, sp.S.One
     powers = [factor.as_base_exp() for factor in sp.Mul.make_args(expr)]
-    exponent = -powers[0][1] if powers[0][1].could_extract_minus_sign() else powers[0][1]
+    exponent = -powers[0][1] if is_negated(powers[0][1]) else powers[0][1]
     if expr.has(sp.exp) or any(power not in (exponent, -exponent) for _, power in powers):
         return expr, sp.S.One
-    return sp.Mul(*(base ** (power / exponent) for base, power in powers)), exponent
+    return sp.Mul(*(base if power == exponent else 1 / base for base, power in powers)), exponent
 
 
 def raised(expr: sp.Expr, power: sp.Expr) -> sp.Expr:

@@ -50,9 +50,9 @@ def to_one_fraction(sampling: Sampling, reduced: Reduced, stop_early: bool = Fal
     else:
         onwards = [because(common, "common_denominator"), *([] if stop_early else [Link(fraction)])]
     last, *onwards = chain(fraction, [last, *onwards], sampling.checks).links
-    if reduced.substituted and onwards and size(last.value) > LONGEST_LINE:
+    if reduced.substituted and onwards and size(last.value) > LONGEST_LINE / 2:
         # A root put in but not yet simplified can fill half a page.
-        return [*links, Link(onwards[-1].value, last.reason)], vanishing
+        return [*links, because(onwards[-1].value, "put_in_simplified", *reduced.substituted)], vanishing
     return [*links, last, *onwards], vanishing
 
 

@@ -208,7 +208,7 @@ class Working:
         yield from exact_laws(self.sampling, found.endpoints, found.formulas)
 
     def _sufficiency(self) -> Step | None:
-        return None if self._statistics is None else attempt(sufficiency, self.sampling, self._statistics)
+        return None if self._statistics is None else attempt(sufficiency, self._forms, self._statistics)
 
     def _maximising(self) -> Iterator[Step]:
         forms, elimination = self._forms, self._found.elimination
@@ -239,17 +239,19 @@ class Working:
         if by_expected and self._expected_errors:
             yield self._plug_in() or LeftOpen("standard_error")
         if by_observed:
-            yield self._observed_information(by_expected) or LeftOpen("observed_information")
+            yield self._observed_information(by_expected, provisos) or LeftOpen("observed_information")
             errors = self._expected_errors if by_expected and self._expected_errors else self._observed_errors
-            yield observed.wald(self._forms, errors, provisos, by_expected, self.size)
+            yield observed.wald(self._forms, errors, provisos, by_expected, self._as_expected, self.size)
 
     def _plug_in(self) -> Step | None:
         known = self._found.formulas, self._per_row, self.covariance, self._expected_errors
         return attempt(precision.plug_in, self.sampling, *known)
 
-    def _observed_information(self, after_expected: bool) -> Step | None:
+    def _observed_information(self, after_expected: bool, provisos: precision.Provisos) -> Step | None:
         if self._curvature is None:
             return None
         recalled = bool(self._second_order and self._second_order.peak)
         same = after_expected and self._as_expected
-        return observed.observed_information(self._forms, self._curvature, recalled, same, self._observed_errors)
+        return observed.observed_information(
+            self._forms, self._curvature, recalled, same, self._observed_errors, provisos
+        )

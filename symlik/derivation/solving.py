@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symlik.algebra.evaluate import evaluate
-from symlik.algebra.forms import mentions, product, size, swap
+from symlik.algebra.forms import mentions, product, size, substitute
 from symlik.algebra.roots import Method
 from symlik.algebra.sampling import Sampling
 from symlik.derivation import quantities
@@ -18,9 +18,9 @@ from symlik.derivation.likelihood import Likelihoods
 from symlik.derivation.phrasing import balanced
 from symlik.derivation.rearranging import left_side, to_one_fraction
 from symlik.derivation.stationary import Choice
-from symlik.notation.symbols import Observed
+from symlik.notation.symbols import Observed, n
 
-_LONGEST_TO_QUOTE = 22
+_LONGEST_TO_QUOTE = 8
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def solving(forms: Likelihoods, found: Estimation) -> Solving:
         matched=tuple(_matching(sampling, condition) for condition in found.elimination.matched),
         solved=solved,
         complete=not found.elimination.remaining,
-        estimates=tuple(_estimate(sampling, found, part, len(solved) == 1, bool(moved)) for part in known),
+        estimates=tuple(_estimate(forms, found, part, len(solved) == 1, bool(moved)) for part in known),
         limits=tuple((p, *ends) for p, ends in choice.limits.items() if p in unknowns),
         needs=tuple(map(forms.short, choice.needs)),
         clamped=tuple(Chain(sampling.hats[p], (Link(found.formulas[p]),)) for p in (unknowns if moved else ())),
@@ -101,9 +101,10 @@ def solving(forms: Likelihoods, found: Estimation) -> Solving:
     )
 
 
-def _estimate(sampling: Sampling, found: Estimation, part: Solved, alone: bool, clamped: bool) -> Chain:
+def _estimate(forms: Likelihoods, found: Estimation, part: Solved, alone: bool, clamped: bool) -> Chain:
     """A root that may yet be moved is not called the estimate."""
-    links = without_repeats([Link(sampling.hatted(part.root)), Link(found.unclamped[part.unknown])])
+    sampling, final = forms.sampling, substitute(found.unclamped[part.unknown], forms.group_sizes)
+    links = without_repeats([Link(sampling.hatted(part.root)), Link(final)])
     return Chain(part.unknown if clamped else sampling.hats[part.unknown], links if alone else links[-1:])
 
 
@@ -118,7 +119,8 @@ def _solved(forms: Likelihoods, solution: Solution, root: sp.Expr | None, earlie
         require(reduced.expr, lambda _: 0.0, trials[:1], 1e-6)
     links, vanishing = to_one_fraction(sampling, reduced, stop_early=roots.method is Method.QUADRATIC)
     left = left_side(sampling, reduced.condition)
-    working = forms.short_links(links)[1:]
+    is_plain = reduced.condition.score_of is None and not reduced.substituted
+    working = () if is_plain else forms.short_links(links)[1:]
     others = (parameter for parameter in forms.law.parameters if parameter not in earlier)
     return Solved(
         unknown,
@@ -136,20 +138,18 @@ def _solved(forms: Likelihoods, solution: Solution, root: sp.Expr | None, earlie
 def _equations(solution: Solution, vanishing: sp.Expr) -> list[sp.Eq]:
     last, unknown = solution.roots.equation, solution.unknown
     if solution.roots.method is Method.QUADRATIC:
-        return [_without_common_factor(last, unknown)]
+        return [_without_common_factor(last)]
     first = balanced(vanishing)
     says_more = last.lhs != unknown and last.rhs != 0 and set(last.args) != set(first.args)
     return [first, last] if says_more else [first]
 
 
-def _without_common_factor(quadratic: sp.Eq, unknown: sp.Symbol) -> sp.Eq:
+def _without_common_factor(quadratic: sp.Eq) -> sp.Eq:
     terms = quadratic.lhs.args
-    monomials = [sp.Mul(*(f for f in sp.Mul.make_args(t) if not f.is_Add and not f.has(unknown))) for t in terms]
-    if not all(monomial.as_coeff_Mul()[0].is_Integer and monomial.is_polynomial() for monomial in monomials):
-        return quadratic
-    common = sp.gcd_list(monomials)
-    divided = sp.Add(*(product(term, 1 / common) for term in terms), evaluate=False)
-    return swap(quadratic, {quadratic.lhs: divided})
+    number = sp.gcd_list([term.as_coeff_Mul()[0] for term in terms])
+    degree = min(term.as_powers_dict()[n] for term in terms)
+    divided = (product(term, 1 / number, n**-degree) for term in terms)
+    return sp.Eq(sp.Add(*divided, evaluate=False), 0, evaluate=False)
 
 
 def _rejected(forms: Likelihoods, solution: Solution, root: sp.Expr | None) -> Rejected:
