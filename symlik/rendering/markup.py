@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import dropwhile, groupby
+from itertools import dropwhile, groupby, pairwise
 
 from symlik.notation.printing import boxes
 from symlik.notation.printing.boxes import Box, Infix, items, row
@@ -143,6 +143,10 @@ def _paragraphs(run: list[Inline]) -> list[Block]:
         run[0] = run[0].lstrip()
     if run and isinstance(run[-1], str):
         run[-1] = run[-1].rstrip()
+    for place, (before, after) in enumerate(pairwise(run), 1):
+        # Without a gap, a stop after the dots of a list looks like a fourth.
+        if isinstance(before, Box) and items(before)[-1:] == (boxes.Sign("…"),) and isinstance(after, str):
+            run[place] = "\u00a0" * after.startswith(".") + after
     return [doc.Paragraph(tuple(run))] if any(run) else []
 
 

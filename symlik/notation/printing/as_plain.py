@@ -63,7 +63,9 @@ def _parted(left: Box, written: str, right: Box) -> bool:
     if boxes.is_operator(right) or isinstance(right, boxes.Binomial):
         return True
     if boxes.is_operator(left):
-        return (not isinstance(left, boxes.Large) or left.text == "∏") and not isinstance(right, boxes.Fenced)
+        return (not isinstance(left, boxes.Large) or left.text == "∏") and not isinstance(
+            right, boxes.Fenced | boxes.Fence
+        )
     trailing = isinstance(left, boxes.Script) and (
         "^" in written or ("_" in written and not isinstance(right, boxes.Fenced))
     )

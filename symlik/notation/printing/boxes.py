@@ -1,7 +1,7 @@
 """A formula as it stands on the page. Each output format only spells these boxes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal, TypeAlias
 
@@ -73,6 +73,8 @@ class Fenced:
     body: "Box"
     left: str = "("
     right: str = ")"
+    arguments: bool = False
+    """Whether it holds a function's arguments, so that I(θ) is not taken for a product."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,14 +174,17 @@ def is_open(box: Box) -> bool:
     )
 
 
+def _is_arguments(box: Box) -> bool:
+    inner = box.base if isinstance(box, Script) else box
+    return isinstance(inner, Fenced) and inner.arguments
+
+
 def is_unit(box: Box) -> bool:
     """Whether it reads as one thing: a name, a number, a bracket, or a function with its arguments."""
     match box:
-        case Row((Word() | Script(Word()) | Sign("Γ" | "Φ" | "ψ" | "ζ"), Fenced())):
+        case Row((_, last) | (_, Sign("′" | "″" | "‴"), last)) if _is_arguments(last):
             return True
-        case Row((Word() | Script(Word()) | Sign("Γ"), Script(Fenced()))):
-            return True
-        case Row((_, Sign("!")) | (Sign(), Sign("′" | "″"), Fenced())):
+        case Row((Word() | Script(Word()), Fenced()) | (_, Sign("!"))):
             return True
     return not isinstance(box, Row | Fraction)
 
@@ -213,10 +218,12 @@ def slashed(box: Box) -> Box:
                 bottom if is_unit(bottom) or _is_differential(bottom) else Fenced(bottom),
             )
             before, after = parts[place - 1 : place] if place else (), parts[place + 1 : place + 2]
-            if any(map(_is_factor, (*before, *after))):
+            inner = [other for other in before if not (isinstance(other, Fence) and other.opens)]
+            inner += [other for other in after if not isinstance(other, Fence) or other.opens]
+            if any(map(_is_factor, inner)):
                 part = Fenced(part)
         elif isinstance(part, Fenced):
-            part = Fenced(slashed(part.body), part.left, part.right)
+            part = replace(part, body=slashed(part.body))
         elif isinstance(part, Root):
             part = Root(slashed(part.body))
         elif isinstance(part, Script):

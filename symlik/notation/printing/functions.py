@@ -48,7 +48,7 @@ _ORDERED = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y", "exp
 
 
 def _applied(head: Box, arguments: Box) -> Box:
-    return row(head, Fenced(arguments))
+    return row(head, Fenced(arguments, arguments=True))
 
 
 @arranges(sp.Function, sp.Max, sp.Min)

@@ -201,7 +201,8 @@ def _product_of(boxes: list[Box]) -> Box:
             box = bracketed(box)
         elif is_open(box) and place < len(boxes) - 1:
             box = _closed(box)
-        if line and (_starts_with_number(box) or (_starts_with_number(line[-1]) and isinstance(box, Fraction))):
+        digit_like = isinstance(box, Fraction) or items(box)[0] == Sign("𝟏")
+        if line and (_starts_with_number(box) or (_starts_with_number(line[-1]) and digit_like)):
             line.append(Infix("×"))
         elif line and _needs_gap(items(line[-1])[-1], items(box)[0]):
             line.append(Gap())
