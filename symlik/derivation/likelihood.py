@@ -30,15 +30,20 @@ class Likelihood(Step):
 
 
 @lru_cache(maxsize=256)
-def kernel(law: Law) -> sp.Expr:
-    """The terms of one row's log-density that involve the parameters."""
+def _terms(law: Law) -> tuple[sp.Expr, ...]:
     terms: list[sp.Expr] = []
     for term in sp.Add.make_args(law.log_density):
         changing = sp.Mul.make_args(pulled(term, law.columns)[1])
         # y(α + βx) reads better multiplied out; (x − μ)/σ does not.
         mixed = len(changing) > 1 and any(f.is_Add and mentions(f, law.parameters) for f in changing)
         terms += sp.Add.make_args(sp.expand_mul(term, deep=False) if mixed else term)
-    return sp.Add(*(term for term in terms if mentions(term, law.parameters)))
+    return tuple(terms)
+
+
+@lru_cache(maxsize=256)
+def kernel(law: Law) -> sp.Expr:
+    """The terms of one row's log-density that involve the parameters."""
+    return sp.Add(*(term for term in _terms(law) if mentions(term, law.parameters)))
 
 
 def summed(sampling: Sampling, row: sp.Expr) -> sp.Expr:
@@ -101,7 +106,7 @@ class Likelihoods:
     @cached_property
     def dropped(self) -> sp.Expr:
         """The terms of one row that are free of the parameters."""
-        return sp.Add(*(t for t in sp.Add.make_args(self.law.log_density) if not mentions(t, self.law.parameters)))
+        return sp.Add(*(t for t in _terms(self.law) if not mentions(t, self.law.parameters)))
 
     @cached_property
     def whole(self) -> sp.Expr:

@@ -64,7 +64,7 @@ def moment_links(moment: Moment, law: Law) -> tuple[Link, ...]:
     ]
     links = [Link(sp.Add(*points, *(product(c, quoted) for c, quoted, _ in terms)), _reason(route.parts, law))]
     if len(terms) + len(points) > 1 and any(quoted != 1 for _, quoted, _ in terms):
-        filled = (c if quoted == 1 else product(c, held(value)) for c, quoted, value in terms)
+        filled = (c if 1 in (quoted, value) else product(c, held(value)) for c, quoted, value in terms if value != 0)
         links.append(Link(sp.Add(*points, *filled), Reason("standard_results")))
     if links[-1].value != moment.value:
         links.append(Link(moment.value, Reason("standard_results") if len(terms) == 1 and not points else None))

@@ -9,8 +9,9 @@ from symlik.notation.symbols import Filled, Node, n
 
 
 def filled(expr: sp.Expr, values: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
-    """The formula with values standing in their places. A 0 or a 1 is worked in at once."""
-    expr = substitute(expr, {part: value for part, value in values.items() if value in (0, 1)})
+    """The formula with values standing in their places. A 0, a 1 or a letter new to it is worked in at once."""
+    plain = (item for item in values.items() if item[1] in (0, 1) or (item[1].is_Symbol and not expr.has(item[1])))
+    expr = substitute(expr, dict(plain))
     shown = [sp.Tuple(part, value) for part, value in values.items() if expr.has(part)]
     return Filled(expr, sp.Tuple(*shown)) if shown else expr
 

@@ -214,17 +214,19 @@ class Working:
         forms, elimination = self._forms, self._found.elimination
         scores = attempt(lambda: tuple(forms.shortened(score_chain(self.sampling, p)) for p in self.regular))
         yield Score(scores, self.regular) if scores else LeftOpen("score")
+        if self._too_few:
+            return
         if elimination is None or elimination.solutions:
             yield self._solving or LeftOpen("estimate")
         if elimination and elimination.remaining:
             yield attempt(implicit, forms, self._found) or LeftOpen("estimate")
-        if not self._too_few:
-            yield self._second_order or LeftOpen("second_order")
+        yield self._second_order or LeftOpen("second_order")
 
     @property
     def _too_few(self) -> bool:
-        """Whether one observation is asked for several parameters, and no maximum was found."""
-        return self.sampling.single and len(self.roles) > 1 and len(self._found.formulas) < len(self.roles)
+        """Whether one observation is asked for several parameters, and the score equations do not give them."""
+        is_asked = self.sampling.single and len(self.roles) > 1
+        return is_asked and (len(self._found.formulas) < len(self.roles) or self._solving is None)
 
     def _precision(self, by_expected: bool, by_observed: bool) -> Iterator[Step]:
         provisos = precision.provisos(self.sampling, self._found)

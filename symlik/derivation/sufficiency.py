@@ -134,6 +134,9 @@ def _require_unbounded_rank(law: Law) -> None:
     known = {name: law.region.points(1)[0][name] for name in law.known}
     points = [law.region.draw(rng, known, reach=0.3) for _ in range(size_of_test + 3)]
     rows = {column: [point[column] for point in points] for column in law.columns}
+    if law.event:
+        # A row at one half carries the terms of both an event and a censored time.
+        rows[law.event] = [0.5] * len(points)
     for precise in (False, True):
         vectors = [evaluate(obstacle, point | rows, precise) for point in points[:size_of_test]]
         if not any(dependencies(vectors, 1e-28 if precise else 1e-11)):
