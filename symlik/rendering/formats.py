@@ -74,6 +74,7 @@ def as_text(document: Document, templates: Path | None = None, colour: bool = Fa
 
 
 def _filled(name: str, document: Document, templates: Path | None, page: pages.Page, **helpers: Any) -> str:
+    document = replace(document, blocks=tuple(part for block in document.blocks for part in pages.parted(block, page)))
     with library.explained(f"formats/{name}.j2"):
         return (
             _environment(library.folders(templates))

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 from symlik.notation.printing.boxes import Box, Gap, Infix, Sign, joined, row
 from symlik.notation.printing.breaking import Measure, broken
-from symlik.rendering.document import Display, Equation, Inlines, Table
+from symlik.rendering.document import Block, Display, Equation, Inlines, Table
+
+_SHORTEST_PROSE = 25
 
 
 @dataclass(frozen=True)
@@ -114,3 +116,22 @@ def column_widths(table: Table, page: Page) -> list[float | None]:
             widths[column] = round(share, 1)
         room -= min(natural[column], share)
     return widths
+
+
+def parted(block: Block, page: Page) -> list[Block]:
+    """A table of formulas that is too wide becomes several, each with the first column. One with prose just wraps."""
+    if not isinstance(block, Table):
+        return [block]
+    prose = (part for cells in block.rows for cell in cells for part in cell if isinstance(part, str))
+    if any(len(text) > _SHORTEST_PROSE for text in prose):
+        return [block]
+
+    def with_columns(chosen: list[int]) -> Table:
+        return Table(tuple(tuple(cells[column] for column in (0, *chosen)) for cells in block.rows))
+
+    groups: list[list[int]] = [[]]
+    for column in range(1, len(block.rows[0])):
+        if groups[-1] and any(column_widths(with_columns([*groups[-1], column]), page)):
+            groups.append([])
+        groups[-1].append(column)
+    return [with_columns(group) for group in groups]

@@ -30,17 +30,18 @@ class Spelling:
     paged: bool = False
     """Whether long words and formulas need places to break."""
 
-    def __call__(self, content: Inlines | str) -> str:
+    def __call__(self, content: Inlines | str, room: float | None = None) -> str:
+        """`room` is the width of a column that is narrower than the page."""
         parts = (content,) if isinstance(content, str) else content
-        return "".join(self._spelt(piece) for part in parts for piece in self._pieces(part))
+        return "".join(self._spelt(piece) for part in parts for piece in self._pieces(part, room or _WIDEST_PIECE))
 
-    def _pieces(self, part: Inline) -> Iterator[Inline]:
+    def _pieces(self, part: Inline, room: float) -> Iterator[Inline]:
         if isinstance(part, Styled) or not self.paged:
             yield slashed(part) if isinstance(part, Box) else part
         elif isinstance(part, str):
             yield re.sub(r"\S{25,}", lambda word: _BREAK.join(re.findall(".{1,8}", word[0])), part)
         else:
-            first, *rest = broken(slashed(part), _WIDEST_PIECE, lambda box: width(box, False), signed=False)
+            first, *rest = broken(slashed(part), room, lambda box: width(box, False), signed=False)
             yield from (first, *(piece for line in rest for piece in (_BREAK, line)))
 
     def _spelt(self, part: Inline) -> str:

@@ -82,6 +82,13 @@ def test_a_sheet_asks_what_its_solutions_answer(tmp_path):
     assert r"\bar{x}" not in sheet
 
 
+def test_a_wide_table_stays_on_the_page(tmp_path, pdflatex, in_margins):
+    cells = ["p*(2 - p - 2*q - 2*r)", "q*(2 - q - 2*p - 2*r)", "r*(2 - r - 2*p - 2*q)", "2*p*q", "2*p*r", "2*q*r"]
+    model = symlik.Model(dict(enumerate([*cells, "(1 - p - q - r)**2"])), parameters=dict.fromkeys("pqr", "(0, 1)"))
+    assert pdflatex(symlik.handout(model, tmp_path / "a.tex")) == []
+    assert in_margins(symlik.handout(model, tmp_path / "b.pdf")) == []
+
+
 def test_several_models_have_contents(tmp_path, pdf_text):
     first_page = pdf_text(symlik.handout(["poisson", "bernoulli"], tmp_path / "two.pdf")).split("\f")[0]
     assert re.search("Contents.*Poisson.*Bernoulli", first_page, re.DOTALL)

@@ -35,7 +35,7 @@ Measure = Callable[[Box], float]
 _DIGITS = 10
 _SLACK = 0.85
 """A piece leaves this share of the line free for the signs and brackets that cling to it."""
-_BETWEEN_FACTORS, _SHORT_LINE = 0.5, 4.0
+_BETWEEN_FACTORS, _SHORT_LINE, _AFTER_SLASH = 0.5, 4.0, 4.25
 """What these breaks cost, in levels of brackets."""
 
 
@@ -98,7 +98,7 @@ def _price(left: Box, right: Box) -> float | None:
     if any(isinstance(side, Word) and side.role == "prose" for side in (left, right)):
         return 0.0
     if left == Sign("/"):
-        return 0.25
+        return _AFTER_SLASH
     applied = isinstance(right, Fenced) and (is_unit(row(left, right)) or left in (Sign("′"), Sign("𝟏")))
     clinging = is_operator(left) or left == MINUS or isinstance(left, Gap) or right in (Sign("!"), Sign("/"), Sign("′"))
     return None if applied or clinging else _BETWEEN_FACTORS
