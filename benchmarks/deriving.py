@@ -39,7 +39,7 @@ def with_assumptions(symbol, domain):
 
 
 def with_script(case):
-    """None where the script fails, or leaves an integral or a sum standing. Unlike symlik, it is given the density already read."""
+    """None where it fails, or leaves an integral or a sum standing. It is given the density already read."""
     stated = symlik.Model.from_dict(case).specification
     start = time.process_time()
     own = {s: with_assumptions(s, domain) for s, domain in {**stated.declared, stated.variable: stated.support}.items()}
@@ -131,9 +131,7 @@ def main():
         )
     for label, limit in (("finishes", arguments.seconds), (f"finishes within {QUICK_SECONDS} s", QUICK_SECONDS)):
         ratios = [script / ours for ours, script in times if script and script <= limit]
-        print(
-            f"The script {label}: {len(ratios)} of {len(times)}, geometric mean {statistics.geometric_mean(ratios):.1f}x"
-        )
+        print(f"Script {label}: {len(ratios)} of {len(times)}, geometric mean {statistics.geometric_mean(ratios):.1f}x")
     ours = [seconds for seconds, _ in times]
     print(f"symlik: median {statistics.median(ours):.3f} s, worst {max(ours):.2f} s")
 

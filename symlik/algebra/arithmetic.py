@@ -11,6 +11,7 @@ import mpmath
 
 Function = Callable[..., Any]
 DIGITS = 40
+_AS_IN_MATH = "exp sin cos tan sinh cosh tanh asin acos atan atan2 asinh acosh atanh erf erfc gamma"
 _BERNOULLI_NUMBERS = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730)
 
 
@@ -105,8 +106,7 @@ _per_thread = _PerThread()
 
 def arithmetic(precise: bool) -> Arithmetic:
     if precise not in _per_thread.made:
-        names = "exp sin cos tan sinh cosh tanh asin acos atan atan2 asinh acosh atanh erf erfc gamma".split()
-        quick = {name: getattr(math, name) for name in names}
+        quick = {name: getattr(math, name) for name in _AS_IN_MATH.split()}
         quick |= {"log": _log, "power": _power, "loggamma": math.lgamma, "polygamma": _polygamma}
         quick["factorial"] = lambda x: math.gamma(x + 1)
         _per_thread.made[precise] = _arithmetic(DIGITS, None, {}) if precise else _arithmetic(15, float, quick)

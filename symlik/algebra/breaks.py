@@ -10,6 +10,8 @@ from symlik.algebra.isolate import isolate
 from symlik.notation.domain import Domain
 from symlik.notation.symbols import Reduction
 
+_STEPS = range(-10, 40)
+
 
 def switches(expr: sp.Basic, smooth_powers: bool = False) -> list[sp.Expr]:
     """Expressions whose change of sign is a kink or a step. With `smooth_powers`, |u|³ does not count."""
@@ -18,6 +20,8 @@ def switches(expr: sp.Basic, smooth_powers: bool = False) -> list[sp.Expr]:
         return switches(expr.base.args[0], smooth_powers)
     if isinstance(expr, sp.Abs | sp.sign | sp.Heaviside):
         found = [expr.args[0]]
+    elif isinstance(expr, sp.floor | sp.ceiling):
+        found = [expr.args[0] - step for step in _STEPS]
     elif isinstance(expr, sp.Max | sp.Min) or expr.is_Relational:
         found = [first - second for first, second in combinations(expr.args, 2)]
     return list(dict.fromkeys(found + [inner for part in expr.args for inner in switches(part, smooth_powers)]))

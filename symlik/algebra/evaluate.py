@@ -3,7 +3,7 @@
 import math
 import operator
 import statistics
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import repeat
 from typing import Any
@@ -123,7 +123,7 @@ class Evaluator:
         if len(numbers) == len(parts):
             return reduce(function, numbers)
         lists = [part for part in parts if type(part) is list]
-        result = repeat(reduce(function, numbers)) if numbers else lists.pop()
+        result: Iterable[Any] = repeat(reduce(function, numbers)) if numbers else lists.pop()
         for values in lists:
             result = map(function, result, values)
         return list(result)

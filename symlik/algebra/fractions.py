@@ -19,6 +19,7 @@ from symlik.notation.symbols import Held
 _MOST_TERMS_TO_FACTOR = 30
 _MOST_LETTERS_TO_FACTOR = 8
 _HIGHEST_DEGREE = 16
+_MOST_DENOMINATORS = 10
 _MOST_TERMS = 3000
 
 
@@ -153,6 +154,8 @@ class Field:
             return terms[0] if terms else Factored(Fraction(0), {})
         polynomials = dict.fromkeys(polynomial for term in terms for polynomial in term.powers)
         common = {poly: min(term.powers.get(poly, 0) for term in terms) for poly in polynomials}
+        if sum(len(poly) > 1 and power < 0 for poly, power in common.items()) > _MOST_DENOMINATORS:
+            raise TooLargeError
         scale = math.lcm(*(term.number.denominator for term in terms))
         total = self.ring.zero
         for term in terms:

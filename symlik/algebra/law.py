@@ -6,10 +6,13 @@ from functools import cached_property
 
 import sympy as sp
 
+from symlik.algebra.forms import mentions, parts
 from symlik.algebra.logs import expand_log
 from symlik.algebra.region import Region
+from symlik.algebra.tidy import factorised
 from symlik.notation.domain import BINARY, Domain
 from symlik.notation.names import Names
+from symlik.notation.symbols import Indicator
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,18 @@ class Law:
     @cached_property
     def log_density(self) -> sp.Expr:
         """A sum of terms, split only where the domain proves each factor positive."""
-        return expand_log(self.density, self.region)
+        return expand_log(sp.Mul(*map(self._parted, sp.Mul.make_args(self.density)), evaluate=False), self.region)
+
+    def _parted(self, factor: sp.Expr) -> sp.Expr:
+        """A sum that was multiplied out, as a product again, if that parts the data from the parameters."""
+
+        def is_mixed(expr: sp.Expr) -> bool:
+            return expr.is_Add and mentions(expr, self.parameters) and mentions(expr, [self.variable])
+
+        if not is_mixed(factor) or parts(factor, Indicator):
+            return factor
+        whole = factorised(factor, self.region)
+        return factor if any(is_mixed(f.base if f.is_Pow else f) for f in sp.Mul.make_args(whole)) else whole
 
     @cached_property
     def names(self) -> Names:

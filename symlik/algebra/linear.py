@@ -70,7 +70,7 @@ def dependencies(vectors: Sequence[Sequence[Any]], tolerance: float = 1e-9) -> l
     basis: list[tuple[list[Any], dict[int, Any]]] = []
     found: list[dict[int, Any] | None] = []
     for index, vector in enumerate(vectors):
-        residual, weights = list(vector), {}
+        residual, weights = list(vector), dict[int, Any]()
         for unit, made_of in basis * 2:
             along = sum(map(mul, residual, unit))
             residual = [value - along * part for value, part in zip(residual, unit, strict=True)]

@@ -4,6 +4,7 @@ import sympy as sp
 
 from symlik.algebra.forms import call, parts, product, rebuilt, shortest, substitute, symbols_in
 from symlik.algebra.region import Signs
+from symlik.algebra.tidy import factorised
 from symlik.notation.symbols import Indicator, Reduction
 
 Terms = dict[sp.Expr, sp.Expr]
@@ -102,6 +103,16 @@ def real_form(expr: sp.Basic, signs: Signs) -> sp.Basic:
             return base.base ** (base.exp * exponent)
         if base.is_Pow and base.exp.is_Integer and base.exp.is_even and not exponent.is_Integer:
             return real_form(call(sp.Abs, base.base) ** (base.exp * exponent), signs)
+        if exponent.is_Rational and exponent.q == 2 and parts(base, sp.Add) and (root := _exact_root(base, signs)):
+            return real_form(root**exponent.p, signs)
         if isinstance(base, sp.exp):
             return call(sp.exp, product(base.args[0], exponent))
     return expr
+
+
+def _exact_root(expr: sp.Expr, signs: Signs) -> sp.Expr | None:
+    """√(2x² − 4μx + 2μ²) as √2·|x − μ|, so that its kink is seen."""
+    number, rest = factorised(expr, signs).as_coeff_Mul()
+    if rest.is_Pow and rest.exp == 2 and number > 0:
+        return product(sp.sqrt(number), call(sp.Abs, rest.base))
+    return None

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symlik.algebra.breaks import needs_of
 from symlik.algebra.evaluate import Evaluator, as_list, evaluate
+from symlik.algebra.forms import call, power, product
 from symlik.algebra.law import Law
 from symlik.algebra.sampling import Sampling
 from symlik.algebra.trials import Trial
@@ -16,6 +17,7 @@ from symlik.notation.symbols import Observed
 
 Formulas = Mapping[sp.Symbol, sp.Expr]
 _SLACK = 1e-9
+_TINY = sp.Rational(1, 10**300)
 _DISTANT_RIVALS = 5
 
 
@@ -40,14 +42,14 @@ class Standing:
 
 
 def _exceeds(rival: float, height: float) -> bool:
-    return rival > height + 1e-8 * (1 + abs(height)) or rival > height == -math.inf
+    return rival < math.inf and (rival > height + 1e-8 * (1 + abs(height)) or rival > height == -math.inf)
 
 
-def standing(sampling: Sampling, formulas: Formulas, precise: bool = False) -> Standing:
+def standing(sampling: Sampling, formulas: Formulas) -> Standing:
     """Parameters without a formula stay where each trial has them, so the maximum is over the others."""
     law = sampling.law
     samples = (*sampling.checks, *sampling.strays)
-    fitted = [sampling.assigned(trial, formulas, precise) for trial in samples]
+    fitted = [sampling.assigned(trial, formulas) for trial in samples]
     at = Evaluator({name: [trial[name] for trial in fitted] for name in (*law.known, *law.parameters)})
     gaps = {
         parameter: [as_list(at(gap), len(fitted)) for gap in _gaps(parameter, law.parameters[parameter])]
@@ -62,18 +64,25 @@ def standing(sampling: Sampling, formulas: Formulas, precise: bool = False) -> S
         if all(math.isfinite(trial[p]) and min(side[index] for side in gaps[p]) >= -_SLACK for p in formulas)
     ]
     contests = [[fitted[index], *_rivals(sampling, fitted[index], samples[index], index, formulas)] for index in usable]
-    heights, losses = [math.nan] * len(samples), []
-    for index, (height, *rivals) in zip(usable, _log_likelihoods(law, contests), strict=True):
-        heights[index] = height if height < math.inf else math.nan
-        losses += [rival - height for rival in rivals if _exceeds(rival, height)][:1]
-    if 0 < len(losses) <= 3 and not precise:
-        # A formula that cancels can lose now and then by rounding alone.
-        return standing(sampling, formulas, precise=True)
+    heights, beaten = [math.nan] * len(samples), False
+    for index, contest, (height, *rivals) in zip(usable, contests, _log_likelihoods(law, contests), strict=True):
+        winners = [rival for rival, theirs in zip(contest[1:], rivals, strict=True) if _exceeds(theirs, height)]
+        if not winners:
+            heights[index] = height if height < math.inf else math.nan
+        elif not beaten:
+            beaten = _really_loses(sampling, formulas, samples[index], winners[:3])
     estimates = tuple(tuple(trial[parameter] for parameter in formulas) for trial in fitted)
     undefined = [trial for trial in fitted if any(math.isnan(trial[parameter]) for parameter in formulas)]
     needs = dict.fromkeys(need for formula in formulas.values() for need in needs_of(formula))
     unreal = tuple(need for need in needs if any(-math.inf < evaluate(need, trial) < -1e-9 for trial in undefined))
-    return Standing(tuple(heights), bool(losses), below, above, unreal, estimates)
+    return Standing(tuple(heights), beaten, below, above, unreal, estimates)
+
+
+def _really_loses(sampling: Sampling, formulas: Formulas, trial: Trial, rivals: list[Trial]) -> bool:
+    """Rounding and overflow can decide a contest in floats, so more digits have the last word."""
+    fitted = sampling.assigned(trial, formulas, precise=True)
+    height, *others = _log_likelihoods(sampling.law, [[fitted, *rivals]], precise=True)[0]
+    return any(_exceeds(other, height) for other in others)
 
 
 def _gaps(symbol: sp.Symbol, domain: Domain) -> tuple[sp.Expr, sp.Expr]:
@@ -81,6 +90,12 @@ def _gaps(symbol: sp.Symbol, domain: Domain) -> tuple[sp.Expr, sp.Expr]:
         sp.oo if domain.lower.is_infinite else symbol - domain.lower,
         sp.oo if domain.upper.is_infinite else domain.upper - symbol,
     )
+
+
+def _relative(gap: sp.Expr) -> sp.Expr:
+    """The gap beside its own terms, so that rounding is forgiven at any scale."""
+    scale = sp.Add(*(call(sp.Abs, term) for term in sp.Add.make_args(gap)), _TINY)
+    return product(gap, power(scale, -1))
 
 
 def _rivals(sampling: Sampling, fitted: Trial, trial: Trial, index: int, formulas: Formulas) -> list[Trial]:
@@ -95,7 +110,7 @@ def _rivals(sampling: Sampling, fitted: Trial, trial: Trial, index: int, formula
     return rivals + [trial | {parameter: point[parameter] for parameter in formulas} for point in distant]
 
 
-def _log_likelihoods(law: Law, contests: list[list[Trial]]) -> list[list[float]]:
+def _log_likelihoods(law: Law, contests: list[list[Trial]], precise: bool = False) -> list[list[float]]:
     """From the density, row by row and all at once; -inf outside the model."""
     entrants = [trial for contest in contests for trial in contest]
     columns = {column: Observed.of(column) for column in law.columns}
@@ -103,10 +118,13 @@ def _log_likelihoods(law: Law, contests: list[list[Trial]]) -> list[list[float]]
     values = {column: [value for trial in entrants for value in trial[key]] for column, key in columns.items()}
     for name in (*law.known, *law.parameters):
         values[name] = [value for trial, size in zip(entrants, sizes, strict=True) for value in [trial[name]] * size]
-    at, length = Evaluator(values), sum(sizes)
-    margins = list(law.constraints)
-    for symbol in (*law.parameters, *([law.variable] if law.support.free_symbols else [])):
-        margins += [*_gaps(symbol, law.region.domains[symbol]), *law.region.domains[symbol].conditions]
+    at, length = Evaluator(values, precise), sum(sizes)
+    margins = [*law.constraints, *law.support.conditions]
+    for parameter, domain in law.parameters.items():
+        margins += [*_gaps(parameter, domain), *domain.conditions]
+    if law.support.free_symbols:
+        gaps = (gap for gap in _gaps(law.variable, law.support) if gap is not sp.oo)
+        margins += map(_relative, gaps)
     bounds = [as_list(at(margin), length) for margin in margins if margin is not sp.oo]
     logs, start, heights = as_list(at(law.log_density), length), 0, []
     for size in sizes:

@@ -10,6 +10,7 @@ import sympy as sp
 from sympy.polys.rings import PolyElement
 
 from symlik.algebra import forms
+from symlik.algebra.calculus import derivative
 from symlik.algebra.forms import call, mentions, parts, product, shortest, size, substitute
 from symlik.algebra.fractions import Factored, Field
 from symlik.algebra.isolate import isolate
@@ -87,7 +88,7 @@ class Equation:
     def roots(self, linear_only: bool = False) -> Roots | None:
         found = []
         for factor in self._factors:
-            roots = self._roots_of(factor, linear_only)
+            roots = self._roots_of(factor, linear_only) or (None if linear_only else self._in_new_unknown(factor))
             if roots is None or not roots.candidates:
                 return None
             found.append(roots)
@@ -112,7 +113,27 @@ class Equation:
             return None
         if {type(letter) for letter in letters} == {sp.sin, sp.cos}:
             return self._angle(letters, groups)
-        return self._lambert(self.field.expanded(polynomial), letters)
+        steps = (math.gcd(*powers) for powers in zip(*groups, strict=True))
+        return self._lambert(self.field.expanded(polynomial), list(map(forms.power, letters, steps)))
+
+    def _in_new_unknown(self, polynomial: PolyElement) -> Roots | None:
+        """With a root, or what stands inside a function, as the unknown."""
+        letters, u = [self.field.letters[position] for position in self._letters(polynomial)], sp.Dummy("u")
+        if (
+            isinstance(self.unknown, sp.Dummy)
+            or len(letters) > 3
+            or parts(sp.Tuple(*letters), (Reduction, sp.polygamma))
+        ):
+            return None
+        inside = (letter if letter.is_Pow else letter.args[0] for letter in letters if len(letter.args) in (1, 2))
+        for inner in dict.fromkeys(part for part in inside if mentions(derivative(part, self.unknown), [self.unknown])):
+            for inverse in inverses(inner, u, self.unknown, self.signs)[:1]:
+                expr = substitute(self.field.expanded(polynomial).subs(inner, u), {self.unknown: inverse})
+                if roots := Equation(expr, u, self.signs, self.respell).roots():
+                    equation, letter = (forms.swap(part, {u: inner}) for part in (roots.equation, roots.letter))
+                    candidates = tuple(tidy(substitute(inverse, {u: root}), self.signs) for root in roots.candidates)
+                    return Roots(roots.method, equation, candidates, letter)
+        return None
 
     def _polynomial(self, letter: sp.Expr, groups: Groups, linear_only: bool) -> Roots | None:
         """Linear or quadratic in a power of the letter."""
@@ -201,11 +222,11 @@ class Equation:
             return None
         u, grown = sp.Dummy("u"), sp.Dummy("grown")
         is_log = isinstance(special, sp.log)
-        inverses = isolate(special.args[0], grown if is_log else u, self.unknown)
-        if not inverses:
+        undone = isolate(special.args[0], grown if is_log else u, self.unknown)
+        if not undone:
             return None
         marked = sp.expand_power_exp(expr).subs(special, u if is_log else grown)
-        numerator = sp.numer(sp.cancel(marked.xreplace({self.unknown: inverses[0]})))
+        numerator = sp.numer(sp.cancel(marked.xreplace({self.unknown: undone[0]})))
         if not numerator.is_polynomial(u, grown):
             return None
         terms = sp.Poly(numerator, u, grown).terms_gcd()[1].as_dict()
@@ -218,9 +239,17 @@ class Equation:
         z = product(height, call(sp.exp, shift))
         branches = (call(sp.LambertW, z), call(sp.LambertW, z, sp.S.NegativeOne))
         us = [turn * (branch - shift) for branch in branches]
-        candidates = tuple(tidy(substitute(inverses[0], {u: at, grown: call(sp.exp, at)}), self.signs) for at in us)
+        candidates = tuple(tidy(substitute(undone[0], {u: at, grown: call(sp.exp, at)}), self.signs) for at in us)
         w = turn * (special if is_log else special.args[0]) + shift
         return Roots(Method.LAMBERT, _equation(sp.Mul(w, call(sp.exp, w), evaluate=False), z), candidates, w)
+
+
+def inverses(expr: sp.Expr, value: sp.Expr, symbol: sp.Symbol, signs: Signs) -> list[sp.Expr]:
+    """Like `isolate`, but also where the symbol stands twice in a fraction, as in θ/(1 + θ)."""
+    if found := isolate(expr, value, symbol):
+        return found
+    roots = Equation(expr - value, symbol, signs).roots(linear_only=True)
+    return list(roots.candidates) if roots else []
 
 
 def _equation(left: sp.Expr, right: sp.Expr) -> sp.Eq:

@@ -158,6 +158,7 @@ class Sampling(Signs):
         at = Evaluator({key: value for key, value in trial.items() if key not in formulas}, precise)
         moved = dict(trial)
         for parameter, formula in formulas.items():
-            at.known[parameter] = at.known[self.hats[parameter]] = value = at(formula)
-            moved[parameter] = moved[self.hats[parameter]] = float(value)
+            values = dict.fromkeys((parameter, self.hats[parameter]), at(formula))
+            at.known |= values
+            moved |= values
         return moved

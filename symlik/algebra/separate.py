@@ -91,6 +91,10 @@ class Splitter:
             absent, present = (substitute(expr, {groups[0]: value}) for value in BINARY.values)
             return self._split(sp.Add(product(1 - groups[0], absent), product(groups[0], present)))
         x = self.law.variable
+        for step in parts(expr, sp.sign)[:1]:
+            below, above = (substitute(expr, {step: side}) for side in (sp.S.NegativeOne, sp.S.One))
+            if not mentions(step, self.moving) and not mentions(above, self.rows):
+                return {sp.S.One: (above + below) / 2, step: (above - below) / 2}
         if symbols_in(expr) & self.rows == {x} and (values := few_values(self.law.support)):
             return {equals(x, value): substitute(expr, {x: value}) for value in values}
         return {expr: sp.S.One}
@@ -119,6 +123,8 @@ class Splitter:
     def _met(self, joint: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         """A product of row factors, simplified by g² = g and by what an indicator says of the variable."""
         factors = [f.base if f.is_Pow and self._is_idempotent(f) else f for f in sp.Mul.make_args(joint)]
+        if not self.law.support.discrete:
+            factors = [f for f in factors if not (f.is_Pow and isinstance(f.base, sp.sign) and f.exp == 2)]
         for case in factors:
             if isinstance(case, Indicator) and isinstance(case.args[0], sp.Eq) and case.args[0].lhs in self.rows:
                 column, value = case.args[0].args

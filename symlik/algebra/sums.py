@@ -60,9 +60,10 @@ def _oriented(factor: sp.Expr, law: Law, rows: tuple[sp.Symbol, ...]) -> tuple[i
 
 def _stays_whole(factor: sp.Expr, law: Law, rows: tuple[sp.Symbol, ...]) -> bool:
     brackets = [part for part in sp.Mul.make_args(factor) if part.is_Add]
-    if factor.has(Indicator) or any(mentions(bracket, [law.event]) for bracket in brackets):
+    censoring = [bracket for bracket in brackets if mentions(bracket, [law.event])]
+    if factor.has(Indicator) or (censoring and not mentions(factor, law.parameters)):
         return not brackets and not factor.is_Mul
-    return any(mentions(bracket, law.parameters) for bracket in brackets) or not brackets
+    return bool(censoring) or any(mentions(bracket, law.parameters) for bracket in brackets) or not brackets
 
 
 def sum_over_sample(expr: sp.Expr, law: Law) -> sp.Expr:

@@ -75,7 +75,7 @@ def with_spikes(law: Law) -> sp.Expr:
 
 def _branches(cases: sp.Expr) -> list[tuple[sp.Expr, sp.Basic, sp.Basic]]:
     """Each formula that is not zero, with its condition as written and with the earlier cases excluded."""
-    branches, earlier = [], []
+    branches, earlier = [], list[sp.Basic]()
     for formula, condition in cases.args if isinstance(cases, sp.Piecewise) else ((cases, sp.true),):
         excluded = [sp.to_nnf(~before) for before in earlier]
         # A case with both its ends stands as it is written.

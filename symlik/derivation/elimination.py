@@ -7,6 +7,7 @@ from functools import partial
 import sympy as sp
 
 from symlik.algebra.forms import mentions, parts, shortest, size, substitute
+from symlik.algebra.fractions import TooLargeError
 from symlik.algebra.logs import real_form
 from symlik.algebra.polish import polish
 from symlik.algebra.roots import Equation, Roots
@@ -179,7 +180,10 @@ def _reduced(sampling: Sampling, condition: Condition, unknown: sp.Symbol, done:
     def equation_of(expr: sp.Expr) -> Equation | None:
         if _in_a_sum(expr, [unknown, *tied]) or size(expr) > 3 * (_LONGEST_ROOT + size(total)):
             return None
-        return Equation(expr, unknown, sampling, partial(polish, sampling=sampling))
+        try:
+            return Equation(expr, unknown, sampling, partial(polish, sampling=sampling))
+        except TooLargeError:
+            return None
 
     opened = opened_for(unknown)
     equation = equation_of(opened)

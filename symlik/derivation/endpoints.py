@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.forms import call, mentions, product, substitute
+from symlik.algebra.forms import call, mentions, parts, product, substitute
 from symlik.algebra.isolate import isolate
 from symlik.algebra.law import Law
+from symlik.algebra.roots import inverses
 from symlik.algebra.sampling import Sampling
-from symlik.algebra.separate import pulled
 from symlik.algebra.tidy import tidy
 from symlik.derivation.results import Role
 from symlik.derivation.roles import roles
@@ -61,9 +61,11 @@ def endpoints(sampling: Sampling) -> Endpoints:
 def _bounds(sampling: Sampling, parameter: sp.Symbol) -> Bounds | None:
     law = sampling.law
     sides: dict[int, list[sp.Expr]] = {1: [], -1: []}
-    for margin in (margin for margin in margins(law) if mentions(margin, [parameter])):
-        side, limits = law.region.sign(derivative(margin, parameter)), isolate(margin, sp.S.Zero, parameter)
-        if not side or not limits:
+    for margin in (margin for margin in _folded(law) or margins(law) if mentions(margin, [parameter])):
+        side = law.region.sign(derivative(margin, parameter))
+        limits = inverses(margin, sp.S.Zero, parameter, law.region)
+        # Undoing a reciprocal or a root can give a bound that holds for only some of the rows.
+        if not side or not limits or law.region.sign(parameter - limits[0]) not in (side, 0):
             return None
         sides[side].append(limits[0])
     lower, upper = (_extreme(sampling, sides[side], side) if sides[side] else None for side in (1, -1))
@@ -71,6 +73,15 @@ def _bounds(sampling: Sampling, parameter: sp.Symbol) -> Bounds | None:
         lower, upper = _rounded(lower, sp.ceiling, law), _rounded(upper, sp.floor, law)
     slope = row_derivative(law, parameter)
     return Bounds(parameter, lower, upper, slope, law.region.sign(slope))
+
+
+def _folded(law: Law) -> list[sp.Expr]:
+    """A support that grows evenly about a fixed centre has one margin, in the distance from that centre."""
+    support = law.support
+    if len(margins(law)) != 2 or support.conditions:
+        return []
+    centre = tidy((support.lower + support.upper) / 2, law.region)
+    return [] if mentions(centre, law.parameters) else [support.upper - centre - call(sp.Abs, law.variable - centre)]
 
 
 def _rounded(bound: sp.Expr | None, rounding: type, law: Law) -> sp.Expr | None:
@@ -83,19 +94,17 @@ def _rounded(bound: sp.Expr | None, rounding: type, law: Law) -> sp.Expr | None:
 def _extreme(sampling: Sampling, rows: list[sp.Expr], side: int) -> sp.Expr:
     """The largest (side 1) or smallest of these expressions over the sample."""
     law = sampling.law
-    if len(rows) == 2 and not mentions(centre := tidy((rows[0] + rows[1]) / 2, law.region), law.columns):
-        scale, offset = pulled(tidy(rows[0] - centre, law.region), law.columns)
-        scale = scale * (law.region.sign(scale) or sp.sign(scale))
-        return centre + product(side * scale, sampling.reduced(Largest, call(sp.Abs, offset)))
     if len(rows) > 1:
         return (sp.Max if side > 0 else sp.Min)(*(_extreme(sampling, [row], side) for row in rows), evaluate=False)
     (row,) = rows
-    changing = [argument for argument in row.args if mentions(argument, law.columns)]
-    if len(changing) == 1 and not mentions(row, law.covariates):
+    core = next(iter(parts(row, sp.Abs)), law.variable)
+    stand_in = sp.Dummy()
+    outer = substitute(row, {core: stand_in})
+    if row != core and not mentions(outer, law.columns):
         # A monotone function comes outside: the largest x/2 is half the largest x.
-        trend = law.region.sign(derivative(row, law.variable))
-        if trend and not row.has(sp.Abs):
-            return substitute(row, {law.variable: _extreme(sampling, [law.variable], side * trend)})
+        slope = substitute(derivative(outer, stand_in), {stand_in: core})
+        if trend := law.region.sign(slope):
+            return substitute(row, {core: _extreme(sampling, [core], side * trend)})
     return sampling.reduced(Largest if side > 0 else Smallest, row)
 
 
@@ -117,8 +126,8 @@ def _by_ends(sampling: Sampling, moving: list[sp.Symbol]) -> Endpoints:
     for end, subject in ends.items():
         through = sp.Add(*(product(row_derivative(law, p), derivative(inverse[p], end)) for p in moving))
         slope = tidy(substitute(through, ends), law.region)
-        limits = (None, extremes[end]) if end is low else (extremes[end], None)
-        bounds.append(Bounds(subject, *limits, slope, law.region.sign(slope)))
+        lower, upper = (None, extremes[end]) if end is low else (extremes[end], None)
+        bounds.append(Bounds(subject, lower, upper, slope, law.region.sign(slope)))
     if any(bound.best is None for bound in bounds):
         return Endpoints(tuple(bounds), {})
     return Endpoints(tuple(bounds), {p: tidy(substitute(inverse[p], extremes), sampling) for p in moving})

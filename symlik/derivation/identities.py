@@ -35,12 +35,33 @@ class Identities:
 def _groups(row: sp.Expr, law: Law, rows: tuple[sp.Symbol, ...], opened: bool) -> Groups:
     if not opened:
         return row_terms(row, law, rows)
-    return [(c, {factor: sp.S.One}) for factor, c in Splitter(law, law.parameters, rows).split(row).items()]
+    terms = Splitter(law, law.parameters, rows).split(row)
+    together = _companions(law)
+    return [(c, {together.get(factor, factor): sp.S.One}) for factor, c in terms.items() if together.get(factor) != 0]
+
+
+@lru_cache(maxsize=256)
+def _companions(law: Law) -> dict[sp.Expr, sp.Expr]:
+    """Factors that only ever occur in one combination, as log x and log(1 − x) do in (x(1 − x))^θ.
+
+    The first of each set stands for the combination, and the others for 0.
+    """
+    sets: dict[sp.Expr, list[tuple[sp.Expr, sp.Expr]]] = {}
+    for coefficient, factor in separate(law.log_density, law).pairs:
+        if factor != 1 and not law.covariates:
+            number, rest = coefficient.as_content_primitive()
+            number, rest = (-number, -rest) if rest.could_extract_minus_sign() else (number, rest)
+            sets.setdefault(rest, []).append((number, factor))
+    found = {}
+    for (lead, first), *others in sets.values():
+        found |= {factor: sp.S.Zero for _, factor in others}
+        found[first] = first + sp.Add(*(number / lead * factor for number, factor in others))
+    return found
 
 
 def _random_factors(groups: Groups, law: Law) -> list[sp.Expr]:
     factors = (factor for _, combination in groups for factor in combination)
-    return [factor for factor in dict.fromkeys(factors) if mentions(factor, [law.variable, law.event])]
+    return [factor for factor in dict.fromkeys(factors) if mentions(factor, [law.variable])]
 
 
 def recombined(groups: Groups, value_of: "dict[sp.Expr, sp.Expr]") -> sp.Expr:

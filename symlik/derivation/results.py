@@ -27,11 +27,6 @@ class Pivot:
     """
 
     tail: sp.Expr
-    bound: sp.Expr | None = None
-    """The far end of that interval in closed form, in terms of `ALPHA` = 1 - level."""
-
-
-ALPHA = sp.Symbol("epsilon")
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import sympy as sp
@@ -89,7 +90,7 @@ def _originals(density: Any, *others: Any) -> tuple[sp.Symbol, ...]:
         density = density.pspace.distribution if hasattr(density.pspace, "distribution") else None
     found = {symbol for part in _sympy_objects((density, *others)) for symbol in part.atoms(sp.Symbol)}
     marked = sorted((symbol for symbol in found if symbol != sp.Symbol(symbol.name)), key=str)
-    for first, second in zip(marked, marked[1:], strict=False):
+    for first, second in pairwise(marked):
         if first.name == second.name:
             remedy = "Create the symbol once and use it throughout."
             raise ModelError(f"Two different symbols are both called {first.name}.", remedy, "ambiguous_symbol")
