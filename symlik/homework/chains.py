@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from symlik.algebra.forms import mentions
 from symlik.algebra.law import Law
 from symlik.homework import hints
 from symlik.homework.answers import revealed
@@ -50,7 +51,7 @@ class Chains:
     def marked(self, line: int, links: list[Link], setting: Setting) -> Mark:
         """`links` are the readings of one link, the most conventional first."""
         link, outcome = self._best(links, setting)
-        if not outcome.holds and self._rounds_the_side_before(link, setting):
+        if not outcome.holds and self._works_out_the_side_before(link, setting):
             outcome = Outcome(True, outcome.style)
         subject = subject_of(link.head, self.law, outcome.style)
         about = parameters_in(sp.Tuple(*subject.term.coordinates) if subject.term else link.head, self.law)
@@ -76,10 +77,15 @@ class Chains:
             judged(replace(link, head=self.place.before), setting, self.truth).holds
         )
 
-    def _rounds_the_side_before(self, link: Link, setting: Setting) -> bool:
-        """A number worked out from rounded figures is right if it is what those figures give."""
-        worked = self.place.before is not None and self.place.before.is_number and self.place.fault is None
-        return bool(link.nudged) and worked and self._restates_the_side_before(link, setting)
+    def _works_out_the_side_before(self, link: Link, setting: Setting) -> bool:
+        """What rounded figures give is right, and so is the value of a side already taken at the estimate."""
+        before = self.place.before
+        if before is None or self.place.fault:
+            return False
+        at_estimate = has_hats(before) and not mentions(before, self.law.parameters) and link.value.is_number
+        return (at_estimate or (before.is_number and bool(link.nudged))) and self._restates_the_side_before(
+            link, setting
+        )
 
     def _false(self, mark: Mark, links: list[Link], outcome: Outcome, setting: Setting) -> Mark:
         followed = ((line, link) for link in links[:_READINGS_FOLLOWED] if (line := self._origin(link, setting)))

@@ -31,7 +31,10 @@ from symlik.notation.symbols import Element, Quantity
 SECONDS_PER_CLAIM = 10
 _NONSENSE = (TypeError, ValueError, ArithmeticError, AttributeError, IndexError, RecursionError, Unavailable)
 """How SymPy objects to a well-formed line that means nothing, such as the log of a list."""
-_SUBSTITUTING = r"substitut|plug|profil|evaluat|\bat the (?:mle|estimat|maxim)|\bat @|estimated information|insert"
+_SUBSTITUTING = (
+    r"substitut|plug|profil|evaluat|insert|\bput(?:ting)? in"
+    r"|\bat the (?:mle|estimat|maxim)|\bat @|estimated information"
+)
 _WHOLE_SAMPLE = re.compile(r"\\(?:mathbf|boldsymbol|bm|vec|underline)|𝐱")
 _ARGMAX = re.compile(r"arg\W{0,3}\s*max")
 _NORMAL = re.compile(r"\s*(?:\\math\w+\s*\{?)?(?:N|Normal|𝒩)\b")
@@ -140,7 +143,8 @@ class Script:
                 subject = subject_of(other[0], self.law, self.setting.style)
                 if subject.term or subject.step in SPREADS or other[0] in hats(self.law).values():
                     self.chains.start(other)
-                    return [replace(first, relation="="), *(later for later in rest if later is not side)]
+                    moved = [] if other[0] == hats(self.law).get(head) else [replace(first, relation="=")]
+                    return [*moved, *(later for later in rest if later is not side)]
         return rest
 
     def _sides(self, claim: Claim, sides: list[Side]) -> Iterator[Mark]:
@@ -189,7 +193,11 @@ class Script:
     def _setting(self, claim: Claim) -> Setting:
         if not claim.sides[0].blank:
             joint = claim.says("joint") or bool(_WHOLE_SAMPLE.search(claim.sides[0].text))
-            self.setting = replace(self.setting, joint=joint, substituted=claim.says(_SUBSTITUTING))
+            # `At the estimate:` holds for every line of the display that it introduces.
+            substituted = claim.says(_SUBSTITUTING) or (
+                self.setting.substituted and not re.match(r" \.| [a-z]{2}", claim.before)
+            )
+            self.setting = replace(self.setting, joint=joint, substituted=substituted)
             self.chains.one_row &= not claim.says("sample|observations")
             self.chains.one_row |= claim.says(ONE_OBSERVATION)
         guards = tuple(guard for condition in claim.conditions if (guard := self._guard(condition, claim)) is not None)

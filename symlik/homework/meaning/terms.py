@@ -36,7 +36,6 @@ class Stage(StrEnum):
     OBSERVED = "observed"
     INFORMATION = "information"
     VARIANCE = "variance"
-    ERROR = "error"
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,11 @@ def applied(
     """The comparison with `at θ = θ̂` and `for θ ≥ max xᵢ` taken in, and the conditions that remain."""
     remaining = []
     for guard in map(resolve, guards):
-        if isinstance(guard, sp.Eq) and guard.lhs.is_Symbol:
+        if (
+            isinstance(guard, sp.Eq)
+            and guard.lhs.is_Symbol
+            and not (step == "mle" and has_data(guard.lhs, resolve.law))
+        ):
             right, yours = (substitute(side, dict([guard.args])) for side in (comparison.right, comparison.yours))
             comparison = replace(comparison, right=right, yours=yours)
         elif step in _ZEROS and comparison.yours != _ZEROS[step] and _states_support(guard, resolve):
@@ -47,7 +51,7 @@ def _states_support(guard: sp.Basic, resolve: Resolver) -> bool:
 def where(conditions: tuple[sp.Basic, ...], scenes: Iterable[Scene]) -> Iterator[Scene]:
     for scene in scenes:
         try:
-            if all(Calculator(scene, {}).first(condition) for condition in conditions):
+            if all(holds for condition in conditions for holds in as_list(Calculator(scene, {})(condition), 1)):
                 yield scene
         except Unavailable:
             continue

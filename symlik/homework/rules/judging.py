@@ -167,7 +167,8 @@ class Case:
         unnamed = self.step == "observed_information" and not parameters_in(self.link.head, self.law)
         substituted = self.setting.substituted and self.step not in ("score", "expectation")
         free_of_parameters = not mentions(comparison.yours, self.law.parameters)
-        return comparison.relation in ORDERS or (free_of_parameters and (unnamed or substituted))
+        hatted = self.step == "observed_information" and has_hats(comparison.yours)
+        return comparison.relation in ORDERS or (free_of_parameters and (unnamed or hatted or substituted))
 
     def _with_stated_estimates(self, comparison: Comparison) -> Comparison:
         stated = self.left.beliefs.all_stated("estimate")

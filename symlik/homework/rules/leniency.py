@@ -16,7 +16,7 @@ from symlik.homework.evidence.comparison import ORDERS, Comparison, Gauge
 from symlik.homework.evidence.scenes import Bench
 from symlik.homework.meaning.expectations import NotLinear, as_total
 from symlik.homework.meaning.resolver import NAMED
-from symlik.homework.meaning.terms import has_data, has_hats, parameters_in, spans_sample, unhatted
+from symlik.homework.meaning.terms import Stage, has_data, has_hats, parameters_in, spans_sample, unhatted
 from symlik.homework.rules.links import Outcome
 from symlik.homework.steps import SOLUTIONS, SPREADS
 from symlik.notation.symbols import Element, Estimate, Total, n
@@ -42,11 +42,17 @@ def profiled(comparison: Comparison, case: "Case") -> Iterator[tuple[Comparison,
     partial = comparison.gauge != Gauge.EXACT and not set(missing) & set(comparison.varied)
     if term is None or not missing or len(missing) == len(law.parameters):
         return
-    if partial or term.profile or case.setting.substituted:
+    known = all(key in case.setting.estimated or Estimate.of(key) in symbols_in(comparison.yours) for key in missing)
+    own = set(missing) & set(parameters_in(sp.Tuple(*term.coordinates), law))
+    if partial or term.profile or case.setting.substituted or (known and not own and case.step == "score"):
         formulas = case.bench.estimates.formulas
         eliminated = {key: unhatted(formulas[key], law) if key in formulas else Estimate.of(key) for key in missing}
         varied = tuple(parameter for parameter in comparison.varied if parameter not in missing)
-        right = substitute(substitute(comparison.right, eliminated), eliminated)
+        curved = term.profile and term.stage == Stage.SECOND
+        (by, *_) = parameters_in(sp.Tuple(*term.coordinates), law) or law.parameters
+        right = case.left.beliefs.formula(Stage.FIRST, False, by) if curved else comparison.right
+        right = substitute(substitute(right, eliminated), eliminated)
+        right = case.subject.factor * derivative(right, by) if curved else right
         yield (
             replace(comparison, right=right, varied=varied or comparison.varied),
             "Read as a profile over the other parameters.",

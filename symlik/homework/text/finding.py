@@ -84,7 +84,9 @@ def _is_condition(claim: Claim) -> bool:
         return not re.search(r"''|″|ell|ℓ|\b[lLI]'?\(|[d∂]\W{0,2}[2²]|partial", first.text) or claim.follows("if|when")
     simple = len(others) == 1 and len(first.text.strip(" \\{}")) < 9 and not re.search(r"[(\u0302]|hat", first.text)
     listing = re.match(r" , @", claim.after) and re.fullmatch(r"\s*-?[0-9a-z]\s*", others[0].text)
-    at_point = claim.follows("for|if|when|whenever|under|(?:evaluated|evaluating|value|so|then|and|but|,|\\.) at")
+    at_point = claim.follows(
+        "for|(?:if|when)(?: all)?|whenever|under|(?:evaluated|evaluating|value|so|then|and|but|,|\\.) at"
+    )
     bare_at = claim.before.strip() == "at" or (claim.follows("at") and bool(re.search(r"hat|\u0302", others[0].text)))
     index = first.text.strip() in ("i", "j") or re.fullmatch(r"H_\{?[01aA]\}?", first.text.strip())
     return simple and bool(listing or index or bare_at or (at_point and not LEAD.search(claim.before)))

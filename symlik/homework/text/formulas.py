@@ -68,7 +68,7 @@ def formulas(fragments: Iterable[Fragment]) -> Iterator[Formula | Fragment]:
 
 def _pieces(fragments: Iterable[Fragment]) -> Iterator[Formula | Fragment]:
     sides: list[Side] = []
-    for fragment in fragments:
+    for fragment in _unaligned(fragments):
         if fragment.kind in (Kind.MATH, Kind.RELATION):
             sides = sides or [Side("", fragment.line)]
             if fragment.kind == Kind.RELATION:
@@ -84,18 +84,37 @@ def _pieces(fragments: Iterable[Fragment]) -> Iterator[Formula | Fragment]:
         yield Formula(sides)
 
 
+def _unaligned(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
+    """Without the marks and spaces that line a relation up, which would part it from its left side."""
+    held: list[Fragment] = []
+    for fragment in fragments:
+        if fragment.kind in (Kind.GAP, Kind.MATH) and not _ends_line(fragment) and not fragment.text.strip("& \t"):
+            held.append(fragment)
+            continue
+        yield from [] if fragment.kind == Kind.RELATION else held
+        held = []
+        yield fragment
+    yield from held
+
+
+def _ends_line(gap: Fragment) -> bool:
+    return "\n" in gap.text or gap.text == "\\\\"
+
+
 def _continues(current: Formula, following: Formula, breaks: list[Fragment]) -> bool:
     first = following.sides[0]
     if first.blank:
         return not (current.remark and following.line > current.sides[-1].line)
-    same_line = not any("\n" in gap.text or gap.text == "\\\\" for gap in breaks)
-    own_claim = len(following.sides) > 1 and not re.fullmatch(r"\s*0\s*", following.sides[1].text)
+    same_line = not any(map(_ends_line, breaks))
+    wide = any("quad" in gap.text for gap in breaks)
+    # `+ n = 0` finishes the line above, but `-n + s/θ = 0` is an equation of its own.
+    tail = len(following.sides) == 2 and following.sides[1].text.strip(" .") == "0"
+    own_claim = len(following.sides) > 1 and not (tail and (wide or not first.text.lstrip().startswith(("-", "−"))))
     if current.unfinished:
         return same_line or not own_claim or (len(current.sides) > 1 and current.sides[-1].blank)
     if any(gap.kind == Kind.EDGE or gap.text.count("\n") > 1 for gap in breaks):
         return False
     if _ONWARD.match(first.text):
         return not own_claim or (same_line and len(current.sides) == 1)
-    wide = any("quad" in gap.text for gap in breaks)
     bracketed = first.text.lstrip().startswith(("\\", "(")) and not any(gap.text == "\\\\" for gap in breaks)
     return len(following.sides) == 1 and len(current.sides) > 1 and not wide and (same_line or bracketed)

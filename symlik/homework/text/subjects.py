@@ -9,6 +9,7 @@ from symlik.notation.names import Names
 _INFORMATION = r"(?:fisher |expected )*info(?:rmation)?(?: matrix)?"
 _SAMPLE = r"(?:the |a )?(?:(?:whole |full |entire )?sample(?: of size @)?|(?:all )?@ observations)"
 _ONE = rf"(?:(?:in|for|of|from) (?:a )?)?{ONE_OBSERVATION}"
+_OF_LOG = r" of the log[- ]?likelihood"
 _SUBJECTS = {
     rf"obs(?:erved)? {_INFORMATION}": "I_{{obs}}({})",
     rf"(?:total|sample) {_INFORMATION}|{_INFORMATION} (?:in|for|of|from) {_SAMPLE}": "I_n({})",
@@ -17,8 +18,8 @@ _SUBJECTS = {
     r"(?:asymptotic|approximate|large-sample|estimated) var(?:iance)?|variance(?= of)|crlb": "Var({})",
     r"(?:standard|std) err(?:or)?": "SE({})",
     r"(?:maximum[- ]likelihood|ml) estimat(?:e|or)|mle|estimator": r"\hat{{{}}}",
-    r"second[- ]derivative|hessian": r"\ell''({})",
-    r"score(?: function)?|first[- ]derivative": r"\ell'({})",
+    rf"second[- ]derivative(?:{_OF_LOG})?|hessian": r"\ell''({})",
+    rf"score(?: function)?|first[- ]derivative(?:{_OF_LOG})?|derivative{_OF_LOG}": r"\ell'({})",
     r"negative log[- ]?likelihood|nll": r"-\ell({})",
     r"log[- ]?likelihood(?: function)?|log l": r"\ell({})",
     r"likelihood(?: function)?": "L({})",
@@ -27,7 +28,7 @@ _SUBJECTS = {
 }
 _ANY = "|".join(f"({subject})" for subject in _SUBJECTS)
 LEAD = re.compile(
-    rf"(?<![\w-])(?:{_ANY})"
+    rf"(?<![\w-])(?<!of )(?<!of the )(?<!of the log )(?:{_ANY})"
     r"(?: (?:for|about) @(?= (?:evaluated )?at))?"
     r"(?P<object> (?:of|for|about|in|at|evaluated at)(?: the)?(?P<named> @| mle| estimat(?:e|or))?)?"
     r"(?P<verb>(?: (?:is|are|equals|becomes|:|then|therefore|thus|just|simply|given by|equal to|approximately))*)$"
