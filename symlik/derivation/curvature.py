@@ -112,7 +112,7 @@ class _Stationary:
         if self.law.table and (value := self._by_counts(pair)) is not None:
             return Link(first), because(value, "estimates_in")
         tidied = tidy(first, sampling) if size(first) < _LONGEST_TO_TIDY else first
-        if size(tidied) >= size(first) - 1:
+        if 4 * size(tidied) >= 3 * size(first):
             return (Link(first),)
         require_equal([first, tidied], sampling.checks)
         return Link(first), Link(tidied)

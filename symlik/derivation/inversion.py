@@ -28,7 +28,7 @@ def inverted(entries: Mapping[Pair, sp.Expr], sampling: Sampling) -> dict[Pair, 
     order = regular_parameters(sampling.law)
     if len(order) == 1:
         ((pair, entry),) = entries.items()
-        variance = polish(tidy(power(entry, -1), sampling), sampling)
+        variance = polish(_unstacked(tidy(power(entry, -1), sampling), sampling), sampling)
         require_equal([product(variance, entry), sp.S.One], sampling.checks)
         return {pair: variance}
     coupled = {parameter for pair, entry in entries.items() if entry != 0 and len(set(pair)) == 2 for parameter in pair}
@@ -43,6 +43,15 @@ def inverted(entries: Mapping[Pair, sp.Expr], sampling: Sampling) -> dict[Pair, 
         return {}
     _require_inverse(result, matrix, sampling, precise=len(coupled) > 2)
     return {(a, b): result[j][k] for j, a in enumerate(order) for k, b in enumerate(order) if j <= k}
+
+
+def _unstacked(variance: sp.Expr, sampling: Sampling) -> sp.Expr:
+    """One fraction in place of a fraction of fractions, unless that is much longer."""
+    sums = (factor.base for factor in sp.Mul.make_args(variance) if factor.is_Pow and factor.base.is_Add)
+    if all(sp.denom(term) == 1 for bracket in sums for term in bracket.args):
+        return variance
+    flat = factorised(variance, sampling)
+    return flat if size(flat) <= size(variance) + 3 else variance
 
 
 def _require_inverse(result: _Rows, matrix: _Rows, sampling: Sampling, precise: bool) -> None:

@@ -124,7 +124,18 @@ class Likelihoods:
         others = [part for part in sums if part not in events and part not in self.group_sizes]
         if len(others) == 1 and isinstance(others[0], Total) and not mentions(others[0], law.parameters):
             names[others[0]] = quantities.fresh(law, "s", "t", "v")
-        return names
+        return names | self._named_by_group(others) if self.sampling.group and len(others) > 1 else names
+
+    def _named_by_group(self, sums: list[sp.Expr]) -> dict[sp.Expr, sp.Symbol]:
+        """s₀ and s₁ for the totals of the two groups, and r₀ and r₁ for their events, if there are no other sums."""
+        law, member = self.law, Observed.of(self.sampling.group)
+        names = {
+            Total(share * Observed.of(column)): quantities.fresh(law, f"{letter}_{k}", f"{letter.upper()}_{k}")
+            for column, letter in ((law.event, "r"), (law.variable, "s"))
+            for k, share in enumerate((1 - member, member))
+            if column
+        }
+        return names if names.keys() == set(sums) else {}
 
     @cached_property
     def group_sizes(self) -> dict[sp.Expr, sp.Symbol]:

@@ -40,10 +40,13 @@ def log_likelihood(forms: Likelihoods, from_one: bool, introduced: bool) -> LogL
     drops = forms.dropped != 0
     links = [_added(forms)] if of_one else [_by_cells(forms)] if from_one else []
     reason = "collect_sums" if any(links) and of_one else "add_over_sample" if of_one else "log_rules"
-    links.append(Link(forms.kernel, Reason(reason), "=", drops))
+    is_parted = of_one and sampling.group and forms.kernel != sampling.total(kernel(law))
+    links.append(
+        Link(substitute(forms.kernel, forms.group_sizes), Reason("by_groups" if is_parted else reason), "=", drops)
+    )
     if forms.abbreviations:
         names = tuple(sp.Eq(name, statistic, evaluate=False) for statistic, name in forms.abbreviations.items())
-        links.append(Link(substitute(forms.kernel, forms.abbreviations), Reason("writing", names), "=", drops))
+        links.append(Link(forms.short(forms.kernel), Reason("writing", names), "=", drops))
     shown = Chain(quantities.of_parameters("ell", law), without_repeats(links))
     return LogLikelihood(sampling.single, introduced, of_one, shown, forms.restricted)
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import sympy as sp
 
+from symlik.algebra.forms import mentions, parts, swap
 from symlik.algebra.law import Law
 from symlik.algebra.sampling import sampling_of
 from symlik.derivation import observed, precision
@@ -20,7 +21,7 @@ from symlik.derivation.implicit import implicit
 from symlik.derivation.information import information
 from symlik.derivation.inversion import inverted, standard_errors
 from symlik.derivation.irregular import irregular_steps
-from symlik.derivation.likelihood import Likelihoods, likelihood
+from symlik.derivation.likelihood import Likelihoods, likelihood, summed
 from symlik.derivation.log_likelihood import log_likelihood
 from symlik.derivation.results import Entries, Estimates, Role
 from symlik.derivation.roles import roles
@@ -30,8 +31,10 @@ from symlik.derivation.second_order import SecondOrder, second_order
 from symlik.derivation.solving import Solving, solving
 from symlik.derivation.sufficiency import confirmed_statistics
 from symlik.errors import SymlikError
+from symlik.notation.symbols import Total
 
 RECIPES = ("full", "stages", "fisher")
+_Key = TypeVar("_Key")
 _ByParameter = dict[sp.Symbol, sp.Expr | None]
 
 
@@ -163,7 +166,12 @@ class Working:
 
     @cached_property
     def _totals(self) -> dict[Pair, sp.Expr | None]:
-        return {pair: None if e is None else self.sampling.times_n(e) for pair, e in self._per_row.items()}
+        return {pair: None if e is None else self._over_sample(e) for pair, e in self._per_row.items()}
+
+    def _over_sample(self, row: sp.Expr) -> sp.Expr:
+        whole = self.sampling.times_n(row)
+        holds_parameters = self.sampling.group and mentions(sp.Tuple(*parts(whole, Total)), self.law.parameters)
+        return summed(self.sampling, row) if holds_parameters else whole
 
     @cached_property
     def _expected_errors(self) -> dict[sp.Symbol, sp.Expr]:
@@ -198,7 +206,14 @@ class Working:
         yield attempt(log_likelihood, forms, from_one=stages, introduced=fisher) or LeftOpen("log_likelihood")
         if found.ridge:
             yield found.ridge
-            return
+        elif self._too_few:
+            yield from [self._information()] if stages and self.applies and not self.law.event else []
+            yield precision.NoStandardError(self.regular, ())
+        else:
+            yield from self._estimating(stages, fisher)
+
+    def _estimating(self, stages: bool, fisher: bool) -> Iterator[Step]:
+        found = self._found
         if len(self.regular) < len(self.roles):
             yield from attempt(irregular_steps, self.sampling, found) or [LeftOpen("estimate")]
         if self.regular:
@@ -214,8 +229,6 @@ class Working:
         forms, elimination = self._forms, self._found.elimination
         scores = attempt(lambda: tuple(forms.shortened(score_chain(self.sampling, p)) for p in self.regular))
         yield Score(scores, self.regular) if scores else LeftOpen("score")
-        if self._too_few:
-            return
         if elimination is None or elimination.solutions:
             yield self._solving or LeftOpen("estimate")
         if elimination and elimination.remaining:
@@ -226,18 +239,19 @@ class Working:
     def _too_few(self) -> bool:
         """Whether one observation is asked for several parameters, and the score equations do not give them."""
         is_asked = self.sampling.single and len(self.roles) > 1
-        return is_asked and (len(self._found.formulas) < len(self.roles) or self._solving is None)
+        return is_asked and (len(self._found.formulas) < len(self.roles) or (bool(self.regular) and not self._solving))
 
     def _precision(self, by_expected: bool, by_observed: bool) -> Iterator[Step]:
         provisos = precision.provisos(self.sampling, self._found)
-        if by_expected and self.applies:
-            yield (self._expectations and attempt(information, self._expectations)) or LeftOpen("information")
-        if self._too_few or not self.applies:
-            yield precision.NoStandardError(self.regular, () if self._too_few else provisos.others)
+        if not self.applies:
+            yield precision.NoStandardError(self.regular, provisos.others)
             return
         if by_expected:
-            totals = None if None in self._totals.values() else self._totals
-            yield precision.asymptotics(self.sampling, provisos, totals, self.covariance, self.size)
+            yield self._information()
+            totals = None if None in self._totals.values() else self._by_group_sizes(self._totals)
+            yield precision.asymptotics(
+                self.sampling, provisos, totals, self._by_group_sizes(self.covariance), self.size
+            )
         if by_expected and self._expected_errors:
             yield self._plug_in() or LeftOpen("standard_error")
         if by_observed:
@@ -245,9 +259,15 @@ class Working:
             errors = self._expected_errors if by_expected and self._expected_errors else self._observed_errors
             yield observed.wald(self._forms, errors, provisos, by_expected, self._as_expected, self.size)
 
+    def _by_group_sizes(self, formulas: Mapping[_Key, sp.Expr]) -> dict[_Key, sp.Expr]:
+        return {key: swap(formula, self._forms.group_sizes) for key, formula in formulas.items()}
+
+    def _information(self) -> Step:
+        return (attempt(information, self._expectations) if self._expectations else None) or LeftOpen("information")
+
     def _plug_in(self) -> Step | None:
-        known = self._found.formulas, self._per_row, self.covariance, self._expected_errors
-        return attempt(precision.plug_in, self.sampling, *known)
+        known = self._found.formulas, self._per_row, self.covariance
+        return attempt(precision.plug_in, self.sampling, *known, self._by_group_sizes(self._expected_errors))
 
     def _observed_information(self, after_expected: bool, provisos: precision.Provisos) -> Step | None:
         if self._curvature is None:

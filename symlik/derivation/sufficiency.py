@@ -17,7 +17,9 @@ from symlik.algebra.separate import Separation, pulled, separate
 from symlik.algebra.trials import constants_of
 from symlik.derivation.checking import RefutedError, require
 from symlik.derivation.endpoints import endpoints, margins
-from symlik.notation.symbols import Largest, Smallest
+from symlik.notation.symbols import Indicator, Largest, Smallest
+
+_PIECEWISE = (sp.Abs, sp.Max, sp.Min, sp.floor, sp.ceiling, Indicator)
 
 
 @lru_cache(maxsize=256)
@@ -129,7 +131,7 @@ def _independent(law: Law, rows: list[sp.Expr]) -> list[sp.Expr]:
 def _require_unbounded_rank(law: Law) -> None:
     """A remainder of low rank would be a sum of a few products after all, in a form that was not recognised."""
     obstacle, rng, size_of_test = obstacle_of(law), random.Random(1), 5
-    if obstacle == 0 or law.support.discrete or law.covariates or margins(law) or obstacle.has(sp.Abs, sp.Max, sp.Min):
+    if obstacle == 0 or law.support.discrete or law.covariates or margins(law) or obstacle.has(*_PIECEWISE):
         return
     known = {name: law.region.points(1)[0][name] for name in law.known}
     points = [law.region.draw(rng, known, reach=0.3) for _ in range(size_of_test + 3)]

@@ -108,8 +108,9 @@ def test_the_catalogue_is_worked_in_full_without_a_repeated_line(name):
 
 
 def test_a_table_is_not_cut_into_rows(tmp_path):
-    page = symlik.handout(TRINOMIAL, tmp_path / "table.html").read_text()
-    assert page.count("<table") == 2
+    page = symlik.handout(TRINOMIAL, tmp_path / "table.md").read_text()
+    rows = [len(table.splitlines()) for table in re.findall(r"(?:^\|.*\n)+", page, flags=re.MULTILINE)]
+    assert rows == [3, 5]
     assert "only a change of sign" not in text(TRINOMIAL)
 
 
@@ -245,9 +246,18 @@ def test_one_observation(source, line):
     assert not re.search("Σ|Π|every observation", shown)
 
 
-@pytest.mark.parametrize("source", [NORMAL, TRINOMIAL, PARETO])
+@pytest.mark.parametrize("source", [NORMAL, TRINOMIAL, PARETO, TWO_ENDS])
 def test_one_observation_gives_no_interval_for_two_parameters(source):
+    assert stages(source, n=1)[-1] == "no_standard_error"
     assert not {"wald", "left_open"} & set(stages(source, n=1))
+
+
+def test_two_groups_are_worked_in_their_sizes_and_totals():
+    shown = text(
+        model("exp(x (a + b g) - exp(a + b g))/x!", "{0, 1, ...}", covariates={"g": "{0, 1}"}, a=REALS, b=REALS)
+    )
+    assert "b = log(n₀s₁/(n₁s₀))" in shown
+    assert "Σe^" not in shown
 
 
 def test_a_stated_sample_size_is_put_in():
