@@ -46,7 +46,7 @@ class Builder:
                     raise limits.beyond("The nesting of this formula", limits.MAX_NESTING)
                 if name == "ATOM":
                     raise branch.meaning
-                if name in ("DOTS", "operator", "at"):
+                if name.isupper() or name in ("operator", "at"):
                     raise Refusal("Something is missing here.", "Write the formula out in full.")
                 return getattr(self, f"_{name}")(*branch.children)
         finally:
@@ -115,7 +115,7 @@ class Builder:
         if len(terms) == 1 and terms[0] is not None:
             return terms[0]
         if None in terms:
-            if terms.count(None) > 1 or terms[-2] is not None or terms[0] is None or len(terms) > 5:
+            if not 3 <= len(terms) <= 5 or terms.count(None) > 1 or terms[-2] is not None:
                 raise Refusal("These dots cannot be followed.", "Write a sum over i.")
             return Total(functions.general_term(scalar(terms[0]), scalar(terms[-1])))
         return limits.bounded(sp.Add(*map(scalar, terms)))
