@@ -145,5 +145,4 @@ def _at_estimates(sampling: Sampling, formulas: Formulas, left: sp.Expr, expr: s
     written = substitute(hatted, values)
     if mentions(written, sampling.hats.values()) or not (fitted := sampling.at_values_of(formulas)):
         return Chain(left, (Link(hatted),))
-    used = (sp.Eq(hat, value, evaluate=False) for hat, value in values.items())
-    return chain(left, [Link(hatted), because(shortest(written, tidy(written, sampling)), "put_in", *used)], fitted)
+    return chain(left, [Link(hatted), Link(shortest(written, tidy(written, sampling)))], fitted)
