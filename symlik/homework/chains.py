@@ -50,6 +50,8 @@ class Chains:
 
     def marked(self, line: int, links: list[Link], setting: Setting) -> Mark:
         """`links` are the readings of one link, the most conventional first."""
+        # 0 = score is the same equation as score = 0.
+        links = [replace(k, head=k.value, value=k.head) if k.head == 0 and k.relation == "=" else k for k in links]
         link, outcome = self._best(links, setting)
         if not outcome.holds and self._works_out_the_side_before(link, setting):
             outcome = Outcome(True, outcome.style)
