@@ -11,6 +11,9 @@ import mpmath
 
 Function = Callable[..., Any]
 DIGITS = 40
+_HUGE = 1e300
+_REDUCING = ("log", "power", "atan")
+"""Functions that are quick however large their first argument is."""
 _AS_IN_MATH = "exp sin cos tan sinh cosh tanh asin acos atan atan2 asinh acosh atanh erf erfc gamma"
 _BERNOULLI_NUMBERS = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730)
 
@@ -24,13 +27,16 @@ class Arithmetic:
     def function(self, name: str) -> Function | None:
         """The function that SymPy calls `name`."""
         if name not in self.functions and (general := getattr(self.context, name, None)):
-            self.functions[name] = self.real(general)
+            self.functions[name] = self.real(general, reduces=name in _REDUCING)
         return self.functions.get(name)
 
-    def real(self, function: Function) -> Function:
+    def real(self, function: Function, reduces: bool = False) -> Function:
         # A parameter repeated down the rows would otherwise cost one slow call for each.
         @lru_cache(maxsize=64)
         def real_valued(*arguments: Any) -> Any:
+            # mpmath would work at as many digits as the argument has, which no limit can interrupt.
+            if any(_HUGE < abs(argument) < math.inf for argument in arguments[reduces:]):
+                return math.nan
             value = function(*arguments)
             return self.number(value.real if abs(value.imag) <= 1e-13 * abs(value.real) else math.nan)
 

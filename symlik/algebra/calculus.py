@@ -1,12 +1,16 @@
 """Derivatives of real functions, left in the form that the rules of calculus give."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 import sympy as sp
+from sympy.core.function import ArgumentIndexError
 
+from symlik.algebra.evaluate import UnevaluableError
 from symlik.algebra.forms import call, power, product, symbols_in
 from symlik.notation.symbols import Held, Indicator, Primed, Total
 
+_NAMELESS = (sp.meijerg, sp.Derivative)
 _STEPS = (Indicator, sp.sign, sp.Heaviside, sp.floor, sp.ceiling)
 
 
@@ -83,4 +87,7 @@ def _outer(expr: sp.Expr, position: int) -> tuple[sp.Expr, ...]:
             )
         case sp.zeta() if len(expr.args) == 1:
             return (Primed(expr, 1),)
-    return (expr.fdiff(position + 1),)
+    with suppress(ArgumentIndexError):
+        if isinstance(expr, sp.Function | sp.Max | sp.Min) and not (slope := expr.fdiff(position + 1)).has(*_NAMELESS):
+            return (slope,)
+    raise UnevaluableError(f"The derivative of {type(expr).__name__} has no closed form here.", code="function")

@@ -175,7 +175,7 @@ def _real(lower: float, upper: float, place: float, reach: float, crowding: floa
     if math.isfinite(lower) and math.isfinite(upper):
         odds = stretch * (0.15 + 0.7 * place) / (0.85 - 0.7 * place)
         return lower + (upper - lower) * odds / (1 + odds) / crowding
-    distance = stretch * 0.65 * 5**place
+    distance = stretch * 0.65 * 5**place / crowding**2
     if math.isfinite(lower) or math.isfinite(upper):
         return lower + distance if math.isfinite(lower) else upper - distance
     return rng.choice((-1, 1)) * distance if reach else math.copysign(0.3, place - 0.4) + 2.5 * (place - 0.4)

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import sympy as sp
 
+from symlik.algebra.calculus import derivative
 from symlik.algebra.integrals.survival import survival
 from symlik.algebra.law import Law
 from symlik.derivation import quantities
@@ -18,8 +19,8 @@ def censored(law: Law) -> Law:
         cause = "Censoring is not derived where the support moves with a parameter."
         raise ModelError(cause, "Give that parameter as known.", "censored_endpoint")
     tail = attempt(survival, law)
-    if tail is None:
-        cause = "The survival function of this model has no closed form, so the censored likelihood has none."
+    if tail is None or any(attempt(derivative, tail, parameter) is None for parameter in law.parameters):
+        cause = "The survival function of this model, or its derivative, has no closed form."
         raise ModelError(cause, "`fit` can still maximise it numerically.", "no_survival_function")
     event = quantities.fresh(law, "delta", "d", "c")
     density = sp.Mul(

@@ -166,7 +166,7 @@ class Derivation(Displayed):
             "observed_information": matrix(working.observed_information),
             "variance": by_name(working.variance.get),
             "standard_error": by_name(working.standard_error.get),
-            "left_open": list(getattr(working, "left_open", ())),
+            "left_open": list(working.left_open),
         }
 
     def __repr__(self) -> str:

@@ -52,7 +52,7 @@ def _companions(law: Law) -> dict[sp.Expr, sp.Expr]:
             number, rest = coefficient.as_content_primitive()
             number, rest = (-number, -rest) if rest.could_extract_minus_sign() else (number, rest)
             sets.setdefault(rest, []).append((number, factor))
-    found = {}
+    found: dict[sp.Expr, sp.Expr] = {}
     for (lead, first), *others in sets.values():
         found |= {factor: sp.S.Zero for _, factor in others}
         found[first] = first + sp.Add(*(number / lead * factor for number, factor in others))

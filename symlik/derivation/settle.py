@@ -23,7 +23,7 @@ from symlik.model.specification import Specification
 from symlik.notation.domain import BINARY, REALS, Domain
 from symlik.notation.printing import plain
 
-_SECONDS = 20.0
+_SECONDS = 10.0
 
 
 @lru_cache(maxsize=256)
@@ -62,6 +62,8 @@ def _settled(stated: Specification, written: sp.Expr) -> Law:
         law = _on_the_only_support(draft, usual_supports(draft, span), bounds)
     else:
         law = _proved(draft, bounds)
+    if law.log_density.has(sp.zoo, sp.nan):
+        raise ModelError("The formula has no logarithm.", "Look for a power of 0, or a division by 0.", "not_a_density")
     taken = [Assumption(new, renamed_from=old) for old, new in stated.renamed]
     if stated.support is None and law.support != span:
         taken.append(Assumption(law.variable, law.support))

@@ -80,7 +80,7 @@ def from_condition(condition: sp.Basic, subject: sp.Symbol) -> Domain:
 def _half_line(margin: sp.Expr, closed: bool, subject: sp.Symbol) -> Domain:
     rest, moving = margin.as_independent(subject, as_Add=True)
     slope = moving / subject
-    if not slope.is_number or slope == 0:
+    if not (slope.is_number and slope.is_nonzero):
         return Domain(conditions=(margin,))
     return (
         Domain(lower=-rest / slope, lower_closed=closed)

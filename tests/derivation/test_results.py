@@ -196,3 +196,13 @@ def test_large_models_come_back():
     assert (
         symlik.derive(Model(table, parameters=dict.fromkeys(shares, "(0, 1)"))).to_dict()["mle"]["p7"] == "count(7)/n"
     )
+
+
+def test_censoring_without_a_closed_form_is_refused():
+    with pytest.raises(symlik.ModelError, match="no closed form"):
+        symlik.derive("gamma", censored=True)
+
+
+def test_a_folded_support_is_bounded_by_the_largest_distance():
+    result = symlik.derive(Model("3 r^3 x^2/2", support="[-1/r, 1/r]")).to_dict()
+    assert (result["mle"], result["sufficient"]) == ({"r": "1/max(Abs(x_i))"}, ["max(Abs(x_i))"])
