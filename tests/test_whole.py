@@ -111,7 +111,8 @@ def test_the_verbs_are_safe_in_threads_and_their_results_pickle():
 def test_the_same_bytes_under_any_hash_seed(tmp_path):
     script = f"""
 import hashlib, pathlib, symlik
-for name, data in [("weibull", [1, 2, 4, 3.5]), ("trinomial", [1, 2, 3, 3]), ("pareto", [2, 3, 7]), ("linear-regression", None)]:
+jobs = [("weibull", [1, 2, 4, 3.5]), ("trinomial", [1, 2, 3, 3]), ("pareto", [2, 3, 7]), ("linear-regression", None)]
+for name, data in jobs:
     for suffix in (".tex", ".pdf", ".html"):
         path = pathlib.Path({str(tmp_path)!r}, "out" + suffix)
         symlik.handout(name, path, data=data)
