@@ -4,8 +4,9 @@ from numbers import Integral
 
 from symlik.derivation.censoring import censored as with_censoring
 from symlik.derivation.derivation import Derivation
-from symlik.derivation.recipe import RECIPES, work
+from symlik.derivation.recipe import RECIPES
 from symlik.derivation.settle import settle
+from symlik.derivation.working import work
 from symlik.errors import SymlikError
 from symlik.model.files import ModelLike, resolve
 

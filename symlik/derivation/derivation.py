@@ -9,10 +9,10 @@ import sympy as sp
 
 from symlik.algebra.forms import substitute
 from symlik.derivation.chain import Step
-from symlik.derivation.estimation import estimation
 from symlik.derivation.public import ByName, Translation
-from symlik.derivation.recipe import Working
+from symlik.derivation.recipe import steps
 from symlik.derivation.results import Entries, Role
+from symlik.derivation.working import Working
 from symlik.display import Displayed
 from symlik.errors import ModelError
 from symlik.model.model import Model
@@ -30,7 +30,7 @@ class Derivation(Displayed):
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        return self.working.steps(self.recipe)
+        return steps(self.working, self.recipe)
 
     @cached_property
     def _public(self) -> Translation:
@@ -134,7 +134,7 @@ class Derivation(Displayed):
     def to_dict(self) -> dict[str, Any]:
         """Every result as a formula in the strict notation."""
         working, law, text = self.working, self.working.law, self._strict
-        choice = estimation(working.sampling).choice
+        choice = working.estimation.choice
 
         def by_name(value: Callable[[sp.Symbol], sp.Expr | None]) -> dict[str, str | None]:
             return {parameter.name: text(value(parameter)) for parameter in law.parameters}

@@ -6,11 +6,12 @@ from functools import partial
 
 import sympy as sp
 
+from symlik.algebra.equation import Equation
 from symlik.algebra.forms import mentions, parts, shortest, size, substitute
 from symlik.algebra.fractions import TooLargeError
 from symlik.algebra.logs import real_form
 from symlik.algebra.polish import polish
-from symlik.algebra.roots import Equation, Roots
+from symlik.algebra.roots import Roots
 from symlik.algebra.sampling import Sampling
 from symlik.algebra.tidy import tidy
 from symlik.derivation.identities import moment_equations

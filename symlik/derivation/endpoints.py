@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.equation import inverses
 from symlik.algebra.forms import call, mentions, parts, product, substitute
 from symlik.algebra.isolate import isolate
 from symlik.algebra.law import Law
-from symlik.algebra.roots import inverses
 from symlik.algebra.sampling import Sampling
 from symlik.algebra.tidy import tidy
 from symlik.derivation.results import Role

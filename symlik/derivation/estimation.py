@@ -120,9 +120,12 @@ def _resolved(sampling: Sampling, root: sp.Expr, earlier: Formulas) -> sp.Expr:
     return filled if size(filled) <= size(named) + 3 else named
 
 
+def estimates(law: Law) -> Estimates:
+    return estimates_from(sampling_of(law))
+
+
 @lru_cache(maxsize=256)
-def estimates(law: Law, single: bool = False) -> Estimates:
-    sampling = sampling_of(law, single)
+def estimates_from(sampling: Sampling) -> Estimates:
     found = estimation(sampling)
     flat = (bound for bound in found.endpoints.bounds if bound.direction == 0 and bound.best is not None)
     ranges = {bound.subject: (bound.lower, bound.upper) for bound in flat}
@@ -130,7 +133,7 @@ def estimates(law: Law, single: bool = False) -> Estimates:
     keep = (found.choice or Choice({})).kept_in_range
     return Estimates(
         found.formulas,
-        tuple(parameter for parameter in law.parameters if parameter not in found.formulas),
+        tuple(parameter for parameter in sampling.law.parameters if parameter not in found.formulas),
         {p: (keep(p, low), keep(p, high)) for p, (low, high) in ranges.items() if p in found.formulas},
         pivots(sampling, found.endpoints, found.formulas),
         found.ridge.determined if found.ridge else (),

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from symlik.algebra.equation import Equation
 from symlik.algebra.forms import call, mentions, parts, substitute
 from symlik.algebra.integrals.special import gammas_cancelled, with_gammas
 from symlik.algebra.logs import expand_log
 from symlik.algebra.polish import polish
-from symlik.algebra.roots import Equation
 from symlik.algebra.sampling import Sampling
 from symlik.algebra.tidy import tidy
 from symlik.derivation.checking import require_equal

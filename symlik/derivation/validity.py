@@ -4,10 +4,7 @@ import math
 import random
 from dataclasses import dataclass
 
-import sympy as sp
-
 from symlik.algebra.evaluate import Evaluator, as_list
-from symlik.algebra.forms import mentions
 from symlik.algebra.grid import grid
 from symlik.algebra.law import Law
 from symlik.algebra.region import Point
@@ -78,10 +75,3 @@ def not_a_density(law: Law, flaw: Flaw) -> ModelError:
     if law.variable not in law.density.free_symbols:
         remedy += f" It does not mention {law.variable}; if the variable has another name, say so."
     return ModelError(f"The formula {describe(law, flaw)}.", remedy, "not_a_density")
-
-
-def mixing_weights(law: Law) -> list[sp.Expr]:
-    """The brackets, free of the data, that multiply the components of a mixture: 1 − p − q."""
-    sums = [f for f in sp.Mul.make_args(law.density) if f.is_Add and all(mentions(t, [law.variable]) for t in f.args)]
-    factors = (factor for mixture in sums for term in mixture.args for factor in sp.Mul.make_args(term))
-    return [factor for factor in factors if factor.is_Add and not mentions(factor, law.columns)]

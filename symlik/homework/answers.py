@@ -37,7 +37,7 @@ def revealed(head: sp.Basic, law: Law, style: Style) -> Words:
 
 def _with_closed_forms(law: Law) -> Beliefs:
     """The recipe's formulas in place of the marker's integrals."""
-    from symlik.derivation.recipe import work
+    from symlik.derivation.working import work
 
     working, order = work(law), list(law.parameters)
     matrices: dict[bool, Entries] = {True: working.information, False: working.total_information}

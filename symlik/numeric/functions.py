@@ -42,7 +42,7 @@ def vector(law: Law, theta: Any) -> list[Any]:
 
 def closed_information(law: Law) -> list[Node | None]:
     """The lower triangle of one row's information, with None where it has no closed form that NumPy can compute."""
-    from symlik.derivation.recipe import work
+    from symlik.derivation.working import work
 
     def node(entry: sp.Expr | None) -> Node | None:
         try:

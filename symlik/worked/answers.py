@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from symlik.derivation import followups
 from symlik.derivation.chain import Step
-from symlik.derivation.recipe import Working
+from symlik.derivation.working import Working
 from symlik.errors import SymlikError
 from symlik.notation.domain import UNIT
 

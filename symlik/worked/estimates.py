@@ -11,7 +11,7 @@ import sympy as sp
 from symlik.algebra.evaluate import evaluate
 from symlik.algebra.law import Law
 from symlik.derivation.chain import Chain, Link, Step
-from symlik.derivation.recipe import Working
+from symlik.derivation.working import Working
 from symlik.errors import SymlikError
 from symlik.notation import symbols as nodes
 from symlik.notation.domain import POSITIVE, UNIT, Domain

@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 
 from symlik.derivation.chain import Reason, Step
-from symlik.derivation.recipe import Working
+from symlik.derivation.working import Working
 from symlik.errors import SymlikError
 from symlik.numeric.data import Sample, Summary
 from symlik.numeric.result import Fit

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from symlik.derivation.chain import Step
-from symlik.derivation.recipe import Working
+from symlik.derivation.working import Working
 from symlik.errors import SymlikError
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ import sympy as sp
 from symlik.algebra.evaluate import evaluate
 from symlik.algebra.law import Law
 from symlik.derivation.chain import Reason, Step
-from symlik.derivation.recipe import Working
 from symlik.derivation.results import Role
 from symlik.derivation.validity import flaw_at
+from symlik.derivation.working import Working
 from symlik.notation import symbols as nodes
 from symlik.notation.domain import Domain
 from symlik.numeric.distribution import Distribution

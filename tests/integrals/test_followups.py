@@ -11,8 +11,8 @@ from symlik.algebra.trials import trials
 from symlik.derivation.censoring import censored
 from symlik.derivation.followups import cramer_rao, exact_moments, invariance, method_of_moments, null_tests
 from symlik.derivation.followups.estimates import in_data
-from symlik.derivation.recipe import work
 from symlik.derivation.settle import settle
+from symlik.derivation.working import work
 from symlik.errors import SymlikError
 from symlik.model.model import Model
 from symlik.notation.reader import read_formula

@@ -1,5 +1,6 @@
 """Whatever is typed as a density, the outcome is a derivation or a `SymlikError`."""
 
+import re
 from contextlib import suppress
 
 from hypothesis import given, settings
@@ -35,7 +36,7 @@ def test_a_random_formula(text, support):
 @settings(max_examples=25, deadline=None, derandomize=True, database=None)
 @given(FORMULAS)
 def test_a_random_table_that_sums_to_one(text):
-    weight = f"({text.replace('x', 't')})"
+    weight = f"({re.sub('(?<!e)(?<!a)x', 't', text)})"
     with suppress(symlik.SymlikError):
         derivation = symlik.derive(symlik.Model({0: f"1/(1+{weight})", 1: f"{weight}/(1+{weight})"}))
         assert set(derivation.to_dict()["mle"]) <= {"t", "u"}

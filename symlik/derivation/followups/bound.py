@@ -12,7 +12,7 @@ from symlik.derivation.chain import Step
 from symlik.derivation.checking import attempt
 from symlik.derivation.followups.covariance import Covariance, covariance, is_regular
 from symlik.derivation.followups.exact import ExactMoments, exact_for
-from symlik.derivation.recipe import Working
+from symlik.derivation.working import Working
 
 _LONGEST_SHOWN = 60
 

@@ -22,8 +22,8 @@ from symlik.derivation.checking import Truth, log_likelihood_at, require
 from symlik.derivation.followups.covariance import Covariance, quadratic_form
 from symlik.derivation.followups.estimates import in_data
 from symlik.derivation.likelihood import kernel
-from symlik.derivation.recipe import Working
 from symlik.derivation.score import row_derivative
+from symlik.derivation.working import Working
 from symlik.notation.symbols import Alternative, Count, Decorated, Estimate, Hypothesised, n
 
 Formulas = Mapping[sp.Symbol, sp.Expr]

@@ -6,7 +6,7 @@ from itertools import product as pairs
 import sympy as sp
 
 from symlik.algebra.forms import mentions, product
-from symlik.derivation.recipe import Working
+from symlik.derivation.working import Working
 
 Covariance = Mapping[tuple[sp.Symbol, sp.Symbol], sp.Expr]
 

@@ -23,7 +23,7 @@ from symlik.derivation.followups.estimates import in_data
 from symlik.derivation.followups.population import meeting, provisos
 from symlik.derivation.followups.targets import target
 from symlik.derivation.moment_steps import MomentWorking, moment_working
-from symlik.derivation.recipe import Working
+from symlik.derivation.working import Working
 from symlik.notation.symbols import Estimate, Partial, Quantity
 
 _LONGEST_SHOWN = 45

@@ -18,7 +18,7 @@ from symlik.derivation.followups.linear import LinearForm, as_totals, linear_for
 from symlik.derivation.followups.population import Spread, meeting, provisos, spread
 from symlik.derivation.followups.statistics import Statistic, distribution_of
 from symlik.derivation.moment_steps import expected
-from symlik.derivation.recipe import Working
+from symlik.derivation.working import Working
 from symlik.notation.symbols import Estimate, Expectation, Observed, Quantity, Random, RandomObserved, Total, n
 
 _LONGEST_SHOWN = 45

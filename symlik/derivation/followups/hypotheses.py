@@ -11,10 +11,9 @@ from symlik.algebra.law import Law
 from symlik.algebra.trials import Trial
 from symlik.derivation.chain import Chain, Link, Step
 from symlik.derivation.checking import attempt
-from symlik.derivation.estimation import estimates
 from symlik.derivation.followups.contrasts import Contrasts, Formulas, under
 from symlik.derivation.followups.covariance import covariance, is_regular
-from symlik.derivation.recipe import Working
+from symlik.derivation.working import Working, work
 from symlik.errors import SymlikError
 from symlik.notation.reader import read_assignments
 from symlik.notation.symbols import Alternative, Estimate, Hypothesised, Numeral, Quantity
@@ -143,4 +142,5 @@ def _restricted_estimates(working: Working, null: Formulas) -> dict[sp.Symbol, s
         table=tuple((value, substitute(mass, null)) for value, mass in law.table),
     )
     marks = {Estimate.of(parameter): Alternative.of(parameter) for parameter in left}
-    return {p: swap(formula, marks) for p, formula in estimates(restricted, working.sampling.single).formulas.items()}
+    formulas = work(restricted, working.size).estimates.formulas
+    return {parameter: swap(formula, marks) for parameter, formula in formulas.items()}

@@ -7,6 +7,7 @@ from itertools import permutations
 import sympy as sp
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.equation import Equation
 from symlik.algebra.evaluate import evaluate
 from symlik.algebra.forms import mentions, product, size, substitute
 from symlik.algebra.integrals.expectation import conditional_expectations
@@ -14,14 +15,13 @@ from symlik.algebra.integrals.special import tidy_special
 from symlik.algebra.law import Law
 from symlik.algebra.linear import dependencies
 from symlik.algebra.region import Region, Signs
-from symlik.algebra.roots import Equation
 from symlik.derivation import quantities
 from symlik.derivation.chain import Chain, Link, Reason, Step
 from symlik.derivation.checking import attempt
 from symlik.derivation.followups.covariance import is_regular
 from symlik.derivation.followups.population import meeting, provisos, spread
 from symlik.derivation.moment_steps import expected
-from symlik.derivation.recipe import Working
+from symlik.derivation.working import Working
 from symlik.notation.symbols import Alternative, Average, Observed, Partial, Quantity, Random, Total, n
 
 _HIGHEST_ORDER = 4

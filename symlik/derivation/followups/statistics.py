@@ -13,7 +13,7 @@ from symlik.algebra.sampling import STATISTICS
 from symlik.algebra.sums import unobserved
 from symlik.algebra.tidy import tidy
 from symlik.derivation.followups.population import spread
-from symlik.derivation.recipe import Working
+from symlik.derivation.working import Working
 from symlik.notation.domain import POSITIVE, REALS, Domain
 from symlik.notation.symbols import Estimate, Largest, Smallest, Total, n
 

@@ -1,7 +1,7 @@
 """Parsing by the grammar, and questions about the trees that it yields."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
@@ -43,16 +43,14 @@ def parse(text: str, names: Names) -> Branch:
     parser = _parser().parse_interactive("")
     end = len(text.rstrip())
     for token in (*tokens(text, names), Piece("$END", "", end, end + 1)):
-        try:
+        # Raised outside the handler, since Lark's own error holds the parser and would not pickle.
+        with suppress(UnexpectedToken):
             tree = parser.feed_token(cast(Token, token))
-        except UnexpectedToken:
-            cause = (
-                f"The formula cannot go on with {text[token.start : token.end]!r} here."
-                if token.text
-                else "The formula stops too soon."
-            )
-            remedy = "Look for a missing term or an unmatched bracket."
-            raise NotationError(cause, remedy, "unreadable", Span(text, token.start, token.end)) from None
+            continue
+        cause = f"The formula cannot go on with {text[token.start : token.end]!r} here."
+        remedy = "Look for a missing term or an unmatched bracket."
+        span = Span(text, token.start, token.end)
+        raise NotationError(cause if token.text else "The formula stops too soon.", remedy, "unreadable", span)
     return tree
 
 

@@ -1,0 +1,165 @@
+"""The results of the recipe, each worked out once and on demand."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache
+from typing import Any
+
+import sympy as sp
+
+from symlik.algebra.forms import mentions, parts
+from symlik.algebra.law import Law
+from symlik.algebra.sampling import sampling_of
+from symlik.derivation import observed, precision
+from symlik.derivation.checking import attempt
+from symlik.derivation.curvature import Curvature, curvature
+from symlik.derivation.estimation import Estimation, estimates_from, estimation
+from symlik.derivation.expectations import Expectations
+from symlik.derivation.inversion import inverted, standard_errors
+from symlik.derivation.likelihood import Likelihoods, summed
+from symlik.derivation.results import Entries, Estimates, Role
+from symlik.derivation.roles import roles
+from symlik.derivation.score import Pair, pairs, regular_parameters, sample_derivative
+from symlik.derivation.sufficiency import confirmed_statistics
+from symlik.notation.symbols import Total
+
+_ByParameter = dict[sp.Symbol, sp.Expr | None]
+
+
+@lru_cache(maxsize=128)
+def work(law: Law, size: int | None = None) -> "Working":
+    return Working(law, size)
+
+
+class Working:
+    """Everything that the recipe finds, in the engine's vocabulary. None marks what is open or does not apply.
+
+    A `size` of 1 is worked in the single observation x; any other stays the symbol n until results are handed out.
+    """
+
+    def __init__(self, law: Law, size: int | None) -> None:
+        self.law, self.size, self.roles = law, size, roles(law)
+        self.sampling = sampling_of(law, size == 1)
+        self.regular = regular_parameters(law)
+        self.forms = Likelihoods(self.sampling)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return work, (self.law, self.size)
+
+    @property
+    def estimates(self) -> Estimates:
+        return estimates_from(self.sampling)
+
+    @property
+    def sufficient(self) -> tuple[sp.Expr, ...] | None:
+        return self.statistics or None
+
+    @cached_property
+    def log_likelihood(self) -> sp.Expr:
+        return self.sampling.total(self.law.log_density)
+
+    @cached_property
+    def score(self) -> _ByParameter:
+        return self._by_parameter(lambda parameter: attempt(sample_derivative, self.sampling, parameter))
+
+    @cached_property
+    def hessian(self) -> Entries:
+        return self._matrix(
+            attempt(lambda: {pair: sample_derivative(self.sampling, *pair) for pair in pairs(self.law)})
+        )
+
+    @property
+    def information(self) -> Entries:
+        return self._matrix(self.per_row)
+
+    @property
+    def total_information(self) -> Entries:
+        return self._matrix(self.totals)
+
+    @property
+    def observed_information(self) -> Entries:
+        return self._matrix(self.curvature.entries if self.curvature else None)
+
+    @property
+    def variance(self) -> _ByParameter:
+        return self._by_parameter(lambda parameter: self.covariance.get((parameter, parameter)))
+
+    @property
+    def standard_error(self) -> _ByParameter:
+        """From the expected information at the estimate, or else from the observed."""
+        return self._by_parameter((self.expected_errors or self.observed_errors).get)
+
+    @property
+    def left_open(self) -> tuple[str, ...]:
+        """The stages whose result reached the work limit or was refuted."""
+        is_smooth = bool(self.regular) and not self.estimation.ridge
+        failed = {
+            "sufficiency": not self.sampling.single and self.statistics is None,
+            "estimate": self.estimation.elimination is None,
+            "information": is_smooth and not self.law.event and self.expectations is None,
+            "observed_information": is_smooth and self.curvature is None,
+        }
+        return tuple(stage for stage, has_failed in failed.items() if has_failed)
+
+    @cached_property
+    def applies(self) -> bool:
+        """Whether the information gives the regular parameters' variances."""
+        found = self.estimation
+        return bool(self.regular and not found.ridge and attempt(precision.theory_applies, self.sampling, found))
+
+    @cached_property
+    def covariance(self) -> dict[Pair, sp.Expr]:
+        closed = self.applies and self.totals and None not in self.totals.values()
+        return (closed and attempt(inverted, self.totals, self.sampling)) or {}
+
+    def _by_parameter(self, value: Callable[[sp.Symbol], sp.Expr | None]) -> _ByParameter:
+        return {p: value(p) if role is Role.REGULAR else None for p, role in self.roles.items()}
+
+    def _matrix(self, entries: Mapping[Pair, sp.Expr | None] | None) -> Entries:
+        found, order = entries or {}, self.law.parameters
+        return tuple(tuple(found.get((a, b), found.get((b, a))) for b in order) for a in order)
+
+    @property
+    def estimation(self) -> Estimation:
+        return estimation(self.sampling)
+
+    @cached_property
+    def statistics(self) -> tuple[sp.Expr, ...] | None:
+        return attempt(confirmed_statistics, self.law)
+
+    @cached_property
+    def curvature(self) -> Curvature | None:
+        found = self.estimation
+        return attempt(curvature, self.forms, found.formulas) if self.regular and not found.ridge else None
+
+    @cached_property
+    def expectations(self) -> Expectations | None:
+        return attempt(Expectations, self.law) if self.regular and not self.law.event else None
+
+    @property
+    def per_row(self) -> dict[Pair, sp.Expr | None]:
+        return self.expectations.entries if self.expectations else {}
+
+    @cached_property
+    def totals(self) -> dict[Pair, sp.Expr | None]:
+        return {pair: None if e is None else self._over_sample(e) for pair, e in self.per_row.items()}
+
+    def _over_sample(self, row: sp.Expr) -> sp.Expr:
+        whole = self.sampling.times_n(row)
+        holds_parameters = self.sampling.group and mentions(sp.Tuple(*parts(whole, Total)), self.law.parameters)
+        return summed(self.sampling, row) if holds_parameters else whole
+
+    @cached_property
+    def expected_errors(self) -> dict[sp.Symbol, sp.Expr]:
+        return attempt(standard_errors, self.covariance, self.sampling) or {}
+
+    @cached_property
+    def as_expected(self) -> bool:
+        return bool(self.curvature and attempt(observed.agree, self.sampling, self.curvature.entries, self.totals))
+
+    @cached_property
+    def observed_errors(self) -> dict[sp.Symbol, sp.Expr]:
+        if self.expected_errors and self.as_expected:
+            return self.expected_errors
+        if not self.curvature or not self.applies:
+            return {}
+        return attempt(observed.observed_errors, self.sampling, self.curvature.entries) or {}
