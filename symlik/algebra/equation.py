@@ -6,7 +6,7 @@ import sympy as sp
 from sympy.polys.rings import PolyElement
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.forms import mentions, parts, power, substitute, swap
+from symlik.algebra.forms import call, mentions, parts, power, substitute, swap
 from symlik.algebra.fractions import Field
 from symlik.algebra.isolate import isolate
 from symlik.algebra.region import Signs
@@ -15,6 +15,7 @@ from symlik.algebra.tidy import one_fraction, tidy, tidy_fraction
 from symlik.notation.symbols import Reduction
 
 _ByPower = dict[int, PolyElement]
+_ByPowers = dict[tuple[int, ...], PolyElement]
 _HIGHEST_SHIFTED = 6
 _MOST_TERMS_SHIFTED = 30
 
@@ -115,17 +116,22 @@ class Equation:
         left = {times: part for times, part in moved.items() if part}
         return self._polynomial(letter + self._ratio(offset, scale), left, linear_only=False, shift=False)
 
-    def _in_two_letters(
-        self, expr: sp.Expr, letters: list[sp.Expr], groups: dict[tuple[int, ...], PolyElement]
-    ) -> Roots | None:
+    def _in_two_letters(self, expr: sp.Expr, letters: list[sp.Expr], groups: _ByPowers) -> Roots | None:
         if {type(letter) for letter in letters} == {sp.sin, sp.cos}:
-            if sorted(groups) != [(0, 1), (1, 0)] or letters[0].args != letters[1].args:
-                return None
-            by_kind = {type(letters[times.index(1)]): self._field.expanded(part) for times, part in groups.items()}
-            return self._solver.angle(letters[0].args[0], by_kind[sp.cos], -by_kind[sp.sin])
+            return self._trigonometric(letters, groups)
         steps = (math.gcd(*times) for times in zip(*groups, strict=True))
         special = next((letter for letter in map(power, letters, steps) if isinstance(letter, sp.exp | sp.log)), None)
         return special and self._solver.lambert(expr, special)
+
+    def _trigonometric(self, letters: list[sp.Expr], groups: _ByPowers) -> Roots | None:
+        """Homogeneous in the sine and cosine of one angle, and so an equation in its tangent."""
+        if len(set(map(sum, groups))) > 1 or letters[0].args != letters[1].args:
+            return None
+        (angle,), sine = letters[0].args, int(isinstance(letters[1], sp.sin))
+        by_sine = {times[sine]: part for times, part in groups.items()}
+        if sorted(by_sine) == [0, 1]:
+            return self._solver.angle(angle, self._field.expanded(by_sine[0]), -self._field.expanded(by_sine[1]))
+        return self._polynomial(call(sp.tan, angle), by_sine, linear_only=False)
 
     def _in_new_unknown(self, expr: sp.Expr, letters: list[sp.Expr]) -> Roots | None:
         """With a root, or what stands inside a function, as the unknown. One such change is enough."""

@@ -67,10 +67,8 @@ def standing(sampling: Sampling, formulas: Formulas) -> Standing:
     heights, beaten = [math.nan] * len(samples), False
     for index, contest, (height, *rivals) in zip(usable, contests, _log_likelihoods(law, contests), strict=True):
         winners = [rival for rival, theirs in zip(contest[1:], rivals, strict=True) if _exceeds(theirs, height)]
-        if not winners:
-            heights[index] = height if height < math.inf else math.nan
-        elif not beaten:
-            beaten = _really_loses(sampling, formulas, samples[index], winners[:3])
+        beaten = beaten or (bool(winners) and _really_loses(sampling, formulas, samples[index], winners[:3]))
+        heights[index] = height if height < math.inf and (beaten or not winners) else math.nan
     estimates = tuple(tuple(trial[parameter] for parameter in formulas) for trial in fitted)
     undefined = [trial for trial in fitted if any(math.isnan(trial[parameter]) for parameter in formulas)]
     needs = dict.fromkeys(need for formula in formulas.values() for need in needs_of(formula))

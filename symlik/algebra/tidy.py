@@ -23,8 +23,8 @@ def tidy(expr: sp.Expr, signs: Signs) -> sp.Expr:
     """The shortest form found; where forms tie, one fraction whose brackets are positive."""
     if size(expr) > _LONGEST or _is_monomial(expr):
         return expr
-    expr = _with_tidy_arguments(expr, signs)
-    return shortest(*(_tidied(form, signs) for form in (expr, *_by_pythagoras(expr))))
+    best = _tidied(_with_tidy_arguments(expr, signs), signs)
+    return shortest(best, *(_tidied(form, signs) for source in (expr, best) for form in _by_pythagoras(source)))
 
 
 def _is_monomial(expr: sp.Expr) -> bool:

@@ -8,12 +8,13 @@ from typing import ParamSpec, TypeVar
 
 import sympy as sp
 
-from symlik.algebra.evaluate import Evaluator, UnevaluableError, evaluate, evaluate_list
+from symlik.algebra.evaluate import Evaluator, evaluate, evaluate_list
 from symlik.algebra.forms import size
 from symlik.algebra.law import Law
 from symlik.algebra.limit import within
 from symlik.algebra.trials import Trial
 from symlik.derivation.chain import Chain, Link, Reason, Step
+from symlik.errors import SymlikError
 from symlik.notation.printing import strict
 from symlik.notation.symbols import Filled, Observed
 
@@ -41,7 +42,7 @@ def attempt(
 ) -> Result | None:
     try:
         return within(STAGE_SECONDS, stage, *arguments, **keywords)
-    except (ArithmeticError, UnevaluableError, RecursionError, NotImplementedError, sp.PolynomialError):
+    except (ArithmeticError, SymlikError, RecursionError, NotImplementedError, sp.PolynomialError):
         _log.debug("%s is left open", stage, exc_info=True)
         return None
 

@@ -17,6 +17,7 @@ from symlik.algebra.integrals.monomials import Intractable
 from symlik.algebra.integrals.special import with_gammas
 from symlik.algebra.integrals.transformed import Transformed
 from symlik.algebra.law import Law
+from symlik.errors import ModelError
 from symlik.notation.domain import Domain
 
 NAMES = ("u", "v", "w", "z", "t", "y", "s")
@@ -36,7 +37,7 @@ class Stretch:
         for change in candidates(density, self.whole):
             try:
                 transformed = Transformed(density, x, change)
-            except Intractable:
+            except (Intractable, ModelError):  # A substitution that is not monotone can leave no range.
                 continue
             if transformed.kernel:
                 yield transformed
