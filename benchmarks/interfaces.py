@@ -8,11 +8,11 @@ scale:    time and peak memory of one process, for a job and for the same job te
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 
 ROUNDS = 5
 SUMMARY = "--summary n=20,xbar=3.2"
@@ -24,7 +24,7 @@ COMMANDS = [
     "derive gamma --data data.csv --sections all -o x.pdf",
     "check poisson script.txt",
     "fit gamma data.csv",
-    "fit student-t data.csv",
+    "fit cauchy data.csv",
     "export weibull -o x.py",
 ]
 CALLS = {
@@ -67,7 +67,7 @@ symlik.fit("weibull", numpy.random.default_rng(1).weibull(1.5, size)).interval("
 def run(folder, *arguments):
     """Seconds, peak megabytes and output of one Python process."""
     start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+    with Popen([sys.executable, *arguments], cwd=folder, stdout=PIPE, stderr=DEVNULL, text=True) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
