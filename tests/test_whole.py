@@ -1,17 +1,19 @@
 """Promises that cut across the verbs."""
 
+import io
 import json
 import os
 import pickle
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from click.testing import CliRunner
 
 import symlik
-from symlik.cli import main
+from symlik.cli import main, progress
 from symlik.textfiles import write_atomically
 
 
@@ -79,6 +81,18 @@ def test_a_family_prints_as_a_model_file(tmp_path):
     for name in ("hardy-weinberg", "poisson-exposure"):
         (tmp_path / "m.toml").write_text(run("models", name).stdout, encoding="utf-8")
         assert symlik.load(tmp_path / "m.toml") == symlik.load(name)
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_long_work_shows_a_spinner_on_a_terminal(terminal, monkeypatch):
+    screen = io.StringIO()
+    screen.isatty = lambda: terminal
+    monkeypatch.setattr(sys, "stderr", screen)
+    monkeypatch.setattr(progress, "PATIENCE_SECONDS", 0)
+    monkeypatch.setenv("TERM", "xterm")
+    with progress.spinner("Deriving"):
+        time.sleep(0.2)
+    assert ("Deriving" in screen.getvalue()) == terminal
 
 
 def test_an_interrupted_write_leaves_the_old_file(tmp_path, monkeypatch):

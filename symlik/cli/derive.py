@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from symlik.cli.options import model_options
+from symlik.cli.progress import spinner
 
 if TYPE_CHECKING:
     from symlik.api.handouts import Plan
@@ -66,14 +67,17 @@ def command(models: "list[Model]", output: Path | None, as_json: bool, **options
 
     plan = _plan(options, figures=output is not None and not options["no_figures"])
     edition = Edition(*(options[name] for name in ("exercises", "title", "author", "course", "paper", "templates")))
-    if output:
-        click.echo(f"Wrote {' and '.join(map(str, edition.write(models, plan, output)))}", err=True)
+    coloured = sys.stdout.isatty()
+    with spinner("Deriving"):
+        written = edition.write(models, plan, output) if output else ()
+        results = [plan.results(model) for model in models] if as_json else []
+        documents = () if output or as_json else edition.documents(models, plan)
+        pages = [as_text(document, edition.folder, coloured) for document in documents]
+    if written:
+        click.echo(f"Wrote {' and '.join(map(str, written))}", err=True)
     if as_json:
-        results = [plan.results(model) for model in models]
         click.echo(json.dumps(results if len(results) > 1 else results[0], indent=2))
-    elif not output:
-        pages = [as_text(one, edition.folder, sys.stdout.isatty()) for one in edition.documents(models, plan)]
-        click.echo("\n".join(pages), nl=False)
+    click.echo("\n".join(pages), nl=False)
 
 
 def _plan(options: dict[str, Any], figures: bool) -> "Plan":

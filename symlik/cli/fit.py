@@ -8,6 +8,7 @@ import click
 
 from symlik.cli.data import data_options
 from symlik.cli.options import model_options
+from symlik.cli.progress import spinner
 
 if TYPE_CHECKING:
     from symlik.model.model import Model
@@ -32,5 +33,7 @@ def command(
     from symlik.api.fitting import fit
 
     piped = file is None and options["summary"] is None and not sys.stdin.isatty()
-    fitted = fit(model, "-" if piped else file, **options).showing(level, functions)
-    click.echo(json.dumps(fitted.to_dict(), indent=2) if as_json else fitted)
+    with spinner("Fitting"):
+        fitted = fit(model, "-" if piped else file, **options).showing(level, functions)
+        shown = json.dumps(fitted.to_dict(), indent=2) if as_json else str(fitted)
+    click.echo(shown)

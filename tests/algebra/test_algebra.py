@@ -80,7 +80,7 @@ def test_quick_constructors_build_what_sympy_builds():
     for first in factors:
         assert power(first, -2) == first**-2
         for second in factors:
-            assert sp.simplify(product(first, second, mu) - first * second * mu) == 0
+            assert product(first, second, mu) == sp.Mul(first, second, mu)
 
 
 @pytest.mark.parametrize("order", range(4))
