@@ -68,6 +68,17 @@ def test_spreadsheet(tmp_path):
     assert symlik.fit("exponential", tmp_path / "data.xlsx", column="mm").sample.x.tolist() == VALUES
 
 
+@pytest.mark.parametrize("error", ["#DIV/0!", "#N/A", "#NAME?"])
+@pytest.mark.parametrize("header", [["x"], []])
+def test_a_failed_formula_is_no_blank_line(tmp_path, error, header):
+    book = openpyxl.Workbook()
+    for cell in (*header, error, *VALUES):
+        book.active.append([cell])
+    book.save(tmp_path / "data.xlsx")
+    with pytest.raises(symlik.DataError, match="row 1 is missing"):
+        symlik.fit("exponential", tmp_path / "data.xlsx")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

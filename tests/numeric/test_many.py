@@ -75,3 +75,18 @@ def test_dask_on_a_local_cluster():
         assert dict(fit.estimate) == approx(dict(symlik.fit("exponential", frame, censored="lost").estimate))
         with pytest.raises(symlik.DataError, match="Row 3001 of x is missing"):
             symlik.fit("gamma", da.from_array(np.r_[times, np.nan], chunks=1000))
+
+
+@pytest.mark.parametrize("kind", ["int64", "Int64", "float64[pyarrow]"])
+def test_dask_series(kind):
+    counts = dd.from_pandas(pd.Series([1, 2, 3, 6], name="calls", dtype=kind), npartitions=2)
+    assert symlik.fit("poisson", counts).estimate["theta"] == approx(3)
+    with pytest.raises(symlik.DataError, match="Row 4 of x is missing"):
+        symlik.fit("poisson", counts.where(counts < 6))
+    with pytest.raises(symlik.DataError, match="Convert them"):
+        symlik.fit("poisson", counts.astype(str))
+
+
+def test_dask_masks_are_missing_values():
+    with pytest.raises(symlik.DataError, match="Row 3 of x is missing"):
+        symlik.fit("poisson", da.ma.masked_greater(da.arange(4, chunks=2), 1))

@@ -9,6 +9,7 @@ import numpy as np
 from symlik.errors import DataError
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "–", "—", ".", "?", "missing"}
+_FAILED_FORMULA = re.compile(r"#[A-Z/0]+[!?]")
 _TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _SPACING = str.maketrans({"−": "-", "–": "-", "－": "-", "．": "."} | dict.fromkeys(" \u00a0\u202f\u2009'’", "_"))
 _SPACED = re.compile(r"[-+]?\d{1,3}(_\d{3})+([.,]\d+)?")
@@ -18,7 +19,7 @@ _GROUPED = {group: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{group}\d{{3}})+(\{point}\
 
 
 def is_missing(cell: Any) -> bool:
-    return isinstance(cell, str) and cell.casefold() in _MISSING
+    return isinstance(cell, str) and bool(cell.casefold() in _MISSING or _FAILED_FORMULA.fullmatch(cell))
 
 
 def is_value(cell: Any) -> bool:

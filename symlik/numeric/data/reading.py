@@ -120,7 +120,8 @@ def _as_table(data: Any) -> Mapping[str, Any] | None:
     if isinstance(data, Mapping):
         return _Frame(data, data)
     for attribute in ("column_names", "columns"):
-        if hasattr(type(data), attribute):
+        # A Dask series has `columns` too.
+        if hasattr(type(data), attribute) and getattr(data, "ndim", 2) == 2:
             return _Frame(data, getattr(data, attribute))
     return None
 
@@ -155,15 +156,14 @@ def _numbers(values: Any, name: str) -> Any:
         values = values.reshape(-1)
     if values.dtype.kind in "fiub":
         return values.astype(float) if len(values) <= BLOCK else values
-    if values.dtype.kind not in "OUS" or is_lazy(values):
-        raise DataError(f"{name} holds values of type {values.dtype}.", "Convert them to real numbers.", "not_numbers")
+    if values.dtype.kind not in "OUS":
+        raise _wrong_type(values, name)
     return np.array([_number(value, row, name) for row, value in enumerate(values.tolist(), 1)])
 
 
 def _as_array(values: Any, name: str) -> Any:
     if is_lazy(values):
-        array = values.to_dask_array(lengths=True) if hasattr(values, "to_dask_array") else values
-        return array[:].compute_chunk_sizes() if np.isnan(array.size) else array
+        return _lazy_array(values, name)
     if isinstance(values, np.ma.MaskedArray):
         return np.ma.filled(values.astype(float), np.nan)
     if isinstance(values, Set | bytes):
@@ -172,6 +172,23 @@ def _as_array(values: Any, name: str) -> Any:
         return np.asarray(list(values) if hasattr(values, "__next__") else values)
     except ValueError as error:
         raise DataError(f"The rows of {name} differ in length.", "Give one number in each.", "bad_shape") from error
+
+
+def _lazy_array(values: Any, name: str) -> Any:
+    """A Dask array with known chunks, in which what is missing or masked is nan."""
+    import dask.array
+
+    if values.dtype.kind not in "fiub":
+        raise _wrong_type(values, name)
+    if hasattr(values, "to_dask_array"):
+        return values.astype(float).to_dask_array(lengths=True)
+    if isinstance(dask.array.utils.meta_from_array(values), np.ma.MaskedArray):
+        values = dask.array.ma.filled(values.astype(float), np.nan)
+    return values.copy().compute_chunk_sizes() if np.isnan(values.size) else values
+
+
+def _wrong_type(values: Any, name: str) -> DataError:
+    return DataError(f"{name} holds values of type {values.dtype}.", "Convert them to real numbers.", "not_numbers")
 
 
 def _number(value: Any, row: int, name: str) -> float:

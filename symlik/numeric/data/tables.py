@@ -80,19 +80,21 @@ def read_table(path: str | PathLike[str], wanted: Sequence[str]) -> Mapping[str,
 
 
 def _sheet(content: bytes, source: str, wanted: Sequence[str]) -> list[Row]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, CellError
+
+    def tidied(cell: Any) -> Any:
+        return cell.value if isinstance(cell, CellError) else cell.strip() if isinstance(cell, str) else cell
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            for name in book.sheet_names
-        }
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
     except CalamineError as error:
         raise DataError(f"{source} is not a readable spreadsheet: {error}.", "Save it as CSV.", "bad_table") from error
     tables = {}
-    for name, lines in sheets.items():
-        rows = [(line, [c.strip() if isinstance(c, str) else c for c in cells]) for line, cells in enumerate(lines, 1)]
+    for name, sheet in sheets.items():
+        # Otherwise #DIV/0! would come as an empty cell, and in a single column pass for a blank line.
+        lines: Sequence[Sequence[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        rows = [(line, list(map(tidied, cells))) for line, cells in enumerate(lines, 1)]
         if any(is_value(cell) for _, cells in rows for cell in cells):
             tables[name] = [row for row in rows if any(cell != "" for cell in row[1])]
     named = {name: rows for name, rows in tables.items() if _named_header(rows, wanted) is not None}
