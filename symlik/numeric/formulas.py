@@ -31,7 +31,7 @@ from symlik.numeric.engine.graph import (
     times,
     walk,
 )
-from symlik.numeric.engine.operations import expansion
+from symlik.numeric.engine.operations import derivatives, expansion
 from symlik.numeric.engine.program import Program
 from symlik.numeric.engine.totals import Totals, largest, rounding, smallest
 from symlik.numeric.engine.translate import Translator
@@ -145,8 +145,16 @@ class Formulas:
     @cached_property
     def row_scores(self) -> Program:
         """Each row's own score, from the parameters, the constants and then the columns."""
-        scores = [[mask * e for e in expansion(row, self.names)[1 : len(self.names) + 1]] for row, mask in self.parts]
-        return Program([add_all(entries) for entries in zip(*scores, strict=True)], self.row_inputs)
+        return Program(self._row_scores, self.row_inputs)
+
+    @cached_property
+    def row_score_rounding(self) -> Program:
+        return Program(list(map(rounding, self._row_scores)), self.row_inputs)
+
+    @cached_property
+    def _row_scores(self) -> list[Node]:
+        rows, masks = zip(*self.parts, strict=True)
+        return [add_all(map(Node.__mul__, masks, derivatives(rows, name))) for name in self.names]
 
     @cached_property
     def row_inputs(self) -> list[Node]:

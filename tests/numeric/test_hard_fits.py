@@ -280,6 +280,11 @@ CASES = {
         "2*Min((x - a)/(c - a), (b - x)/(b - c))/(b - a)", "(a, b)", {"a": R, "b": "(a, oo)", "c": "(a, b)"},
         lambda r: quantiles(stats.triang(0.4), 25), truth=(0, 1, 0.4),
     ),
+    "logistic, two distant values": Case("exp(m - x)/(1 + exp(m - x))**2", R, {"m": R}, lambda r: [0, 60]),
+    "lognormal, all censored": Case(LOGNORMAL, P, MS, lambda r: {"x": [30, 40, 90], "censored": [1, 1, 1]}, "no_maximum"),
+    "Poisson mixture with one component": Case(
+        "(w*exp(-a)*a**x + (1 - w)*exp(-b)*b**x)/factorial(x)", COUNTS, {"w": U, **AB}, lambda r: quantiles(stats.binom(10, 0.4)), "not_identifiable"
+    ),
     "missing value": Case(NORMAL, R, MS, lambda r: [1, 2, np.nan, 4], "bad_data"),
     "missing covariate": Case(LOGIT, "{0, 1}", LINE, lambda r: {"x": [0, 1, 0, 1], "t": [1, np.nan, 3, 2]}, "bad_data"),
 }  # fmt: skip
@@ -363,3 +368,34 @@ def check(case, seed=0, intervals=1):
 @pytest.mark.parametrize("name", CASES)
 def test_fit(name):
     check(CASES[name])
+
+
+@pytest.mark.parametrize("density", [GPD, "exp(k*x - (exp(k*x) - 1)/(k*s))/s"])
+class TestAShapeWhoseLimitAtZeroIsExponential:
+    def test_a_closed_end_is_that_limit(self, density):
+        x = quantiles(stats.gamma(2 if density == GPD else 0.6))
+        fit = symlik.fit(symlik.Model(density, support=P, parameters={"s": P, "k": "[0, oo)"}), x)
+        assert (fit.outcome, fit.estimate) == ("boundary", {"s": pytest.approx(x.mean()), "k": 0})
+        assert fit.log_likelihood == pytest.approx(stats.expon.logpdf(x, 0, x.mean()).sum())
+
+    def test_a_profile_that_runs_to_it_keeps_its_height(self, density):
+        x = quantiles(stats.genpareto(0.1) if density == GPD else stats.gompertz(8))
+        fit = symlik.fit(symlik.Model(density, support=P, parameters={"s": P, "k": P}), x)
+        end = fit.interval("s")[density == GPD]
+        assert fit.log_likelihood - stats.expon.logpdf(x, 0, end).sum() == pytest.approx(1.920729, abs=1e-3)
+
+
+@pytest.mark.parametrize("density", [LOGIT, "exp(x*(a + b*t) - exp(a + b*t))/factorial(x)"])
+@pytest.mark.parametrize("slope", [1.5, 1 / 1.8])
+def test_one_covariate_in_two_units(density, slope):
+    t, x = np.arange(53.0, 73), np.arange(20) % 3 % 2
+    support, parameters = "{0, 1}" if density == LOGIT else COUNTS, {**LINE, "c": R}
+    density = density.replace("b*t", "b*t + c*u")
+    model = symlik.Model(density, support=support, parameters=parameters, covariates={"t": R, "u": R})
+    with pytest.raises(symlik.NotIdentifiableError):
+        symlik.fit(model, {"x": x, "t": t, "u": slope * (t - 32)})
+
+
+def test_a_billion_trials():
+    fit = symlik.fit(symlik.load("binomial").given(m=10**9), [3, 1, 2])
+    assert fit.log_likelihood == pytest.approx(stats.poisson.logpmf([3, 1, 2], 2).sum())

@@ -131,6 +131,13 @@ def times(a: Node, b: Node) -> Node:
     return a * b if "number" in (a.op, b.op) else Node("times", *_ordered(a, b))
 
 
+def scaled(coefficient: Node, other: Node) -> Node:
+    """`times`, unless a pole may meet a zero in one parameter, as in log(1 + ξz)/ξ, whose limit is not zero."""
+    powers = (node.args for node in walk([coefficient]) if node.op == "power" and node.args[1].op == "number")
+    meet = any(exponent.detail < 0 and base.parameters & other.parameters for base, exponent in powers)
+    return coefficient * other if meet else times(coefficient, other)
+
+
 def exp(u: Node) -> Node:
     return ONE if u == ZERO else u.args[0] if u.op == "log" else Node("exp", u)
 

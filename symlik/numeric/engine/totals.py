@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache, reduce
 
-from symlik.numeric.engine.graph import COUNT, ONE, ZERO, Node, add_all, exp, substitute, times, walk
+from symlik.numeric.engine.graph import COUNT, ONE, ZERO, Node, add_all, exp, scaled, substitute, times, walk
 
 Monomial = tuple[Node, ...]
 Polynomial = dict[Monomial, Node]
@@ -66,7 +66,8 @@ class Totals:
     def total(self, node: Node, mask: Node = ONE) -> Node:
         """The weighted sum over the rows where `mask` is 1."""
         terms = sorted(self.terms(node).items(), key=lambda term: len(term[0]))
-        return add_all(times(coefficient, self._sum(monomial, mask)) for monomial, coefficient in terms)
+        product = times if self._guarded else scaled
+        return add_all(product(coefficient, self._sum(monomial, mask)) for monomial, coefficient in terms)
 
     def terms(self, node: Node) -> Polynomial:
         return _merged(

@@ -10,7 +10,7 @@ from symlik.algebra.region import Region
 from symlik.errors import ModelError
 from symlik.notation.symbols import Indicator
 from symlik.numeric.engine.arithmetic import PRECISE_DIGITS
-from symlik.numeric.engine.graph import ONE, ZERO, Node, add_all, exp, log, number, times
+from symlik.numeric.engine.graph import ONE, ZERO, Node, add_all, exp, log, number, scaled, times
 from symlik.numeric.engine.operations import OPERATIONS
 
 _THROUGH_LOGS = (sp.besseli, sp.besselk, sp.beta, sp.binomial, sp.factorial, sp.lowergamma, sp.uppergamma)
@@ -85,9 +85,7 @@ class Translator:
                 exponents.append(self.node(sp.Mul(power, sp.log(base, evaluate=base == sp.E))))
         factors.append(exp(add_all(exponents)))
         factors.sort(key=lambda node: (_can_vanish_or_diverge(node), node.per_row, bool(node.parameters)))
-        return reduce(
-            lambda left, right: times(left, right) if _can_vanish_or_diverge(right) else left * right, factors
-        )
+        return reduce(_multiplied, factors)
 
     def _removable(self, expr: sp.Expr) -> Node | None:
         """log(1 + ξz)/ξ and (exp(ξz) - 1)/ξ, written so that they and their derivatives are smooth through ξ = 0."""
@@ -159,7 +157,7 @@ class Translator:
         return Node("positive" if strict else "nonnegative", self.node(condition.gts) - self.node(condition.lts))
 
     def _log_of(self, expr: sp.Expr) -> Node:
-        if expr.is_number:
+        if expr.is_number and not isinstance(expr, sp.gamma):
             return _number(sp.log(expr)) if expr else number(float("-inf"))
         if isinstance(expr, sp.exp):
             return self.node(expr.args[0])
@@ -208,7 +206,8 @@ class Translator:
             sp.FallingFactorial: ([a + 1], [a - b + 1]),
         }[type(expr)]
         signed = [(1, argument) for argument in above] + [(-1, argument) for argument in below]
-        return add_all(sign * self.log_of(sp.gamma(argument)) for sign, argument in signed)
+        # Unevaluated, or SymPy would multiply out the factorial of a given number of trials.
+        return add_all(sign * self.log_of(sp.gamma(argument, evaluate=False)) for sign, argument in signed)
 
     def _log_of_sum(self, expr: sp.Expr) -> Node | None:
         if expr.has(sp.erf, sp.erfc) and (tails := _as_normal_tails(expr)) != expr:
@@ -244,6 +243,12 @@ def _number(expr: sp.Expr) -> Node:
 
 def _unsupported(name: str) -> ModelError:
     return ModelError(f"There is no numeric form of {name}.", "Write the density with other functions.", "no_numerics")
+
+
+def _multiplied(left: Node, right: Node) -> Node:
+    if right.op in ("log", "log1p"):
+        return scaled(left, right)
+    return times(left, right) if _can_vanish_or_diverge(right) else left * right
 
 
 def _can_vanish_or_diverge(node: Node) -> bool:

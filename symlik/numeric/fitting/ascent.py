@@ -98,7 +98,9 @@ def _in_doubt(space: Space, found: Climb, free: Sequence[int], rough: bool) -> b
     factors = definite(matrix)
     if factors is None:
         return not rough and all(0 < row[-1] < inf for row in matrix) and _nearly_definite(matrix)
-    weakest = min((row[-1] for i, row in zip(free, factors, strict=True) if space[i].bounded), default=inf)
+    # An axis without ends has no natural step, so the size of the value itself stands in.
+    steps = (1.0 if space[i].bounded else found.point[i] or inf for i in free)
+    weakest = min((row[-1] * step * step for step, row in zip(steps, factors, strict=True)), default=inf)
     if rough:
         return conditioning(matrix, factors) < 1e-13
     return conditioning(matrix, factors) < NEARLY_SINGULAR or here.noise > 1e-6 * weakest

@@ -1,5 +1,6 @@
 """Why there is no estimate: a ridge, a likelihood that never stops rising, or data that no parameter allows."""
 
+from collections.abc import Iterable
 from math import inf, isfinite
 
 import numpy as np
@@ -46,11 +47,10 @@ def on_ridge(terrain: Terrain, summit: Summit, ordinary: Point | None = None) ->
     if not terrain.likelihood.expand(summit.point).noise < 1e-9 * max(1, abs(summit.value)) < inf:
         return []
     ordinary = ordinary or candidates(terrain.likelihood, terrain.space, thorough=True).best
-    choices = pools(terrain.likelihood, terrain.space, thorough=True)
-    others = ([pool[k % len(pool)] for pool in choices] for k in range(4))
-    independent = any(_scores_are_independent(terrain, point) for point in (ordinary, *others))
+    independent = _has_full_rank(terrain, ordinary)
     if independent and Footing.EDGE in summit.footing.values():
-        return [terrain.names[i] for i in summit.free if summit.here.gradient[i] == summit.here.hessian[i][i] == 0]
+        choices = pools(terrain.likelihood, terrain.space, thorough=True)
+        return [name for index, name in enumerate(terrain.names) if _is_idle(terrain, summit, index, choices[index])]
     if independent and (terrain.likelihood.rows.length > 4 * len(ordinary) or any(a.integer for a in terrain.space)):
         return []
     hasty = Terrain(terrain.likelihood, terrain.space, rough=True)
@@ -60,6 +60,13 @@ def on_ridge(terrain: Terrain, summit: Summit, ordinary: Point | None = None) ->
         for name, points in slides.items()
         if any(not independent or _trades(terrain, summit.point, p) for p in points)
     ]
+
+
+def _is_idle(terrain: Terrain, summit: Summit, index: int, values: Iterable[float]) -> bool:
+    """Whether a parameter has no effect at all, as a component's mean has none once its weight is 0."""
+    points = ([*summit.point[:index], float(value), *summit.point[index + 1 :]] for value in values)
+    slack = 1e-12 * max(1, abs(summit.value))
+    return all(abs(terrain.likelihood.value(point) - summit.value) <= slack for point in points)
 
 
 def _trades(terrain: Terrain, before: Point, after: Point) -> bool:
@@ -72,15 +79,27 @@ def _trades(terrain: Terrain, before: Point, after: Point) -> bool:
     return bool(np.abs(new - old).max() > 1e-3)
 
 
+def _has_full_rank(terrain: Terrain, ordinary: Point) -> bool:
+    choices = pools(terrain.likelihood, terrain.space, thorough=True)
+    others = ([pool[k % len(pool)] for pool in choices] for k in range(4))
+    return any(_scores_are_independent(terrain, point) for point in (ordinary, *others))
+
+
 def _scores_are_independent(terrain: Terrain, point: Point) -> bool:
     likelihood = terrain.likelihood
     if not isinstance(likelihood.sample, Sample):
         return False
-    scores = np.array(likelihood.by_row(likelihood.formulas.row_scores, point, likelihood.sample.thinned(5000)))
-    scores = scores[:, np.isfinite(scores).all(axis=0)]
+    rows, formulas = likelihood.sample.thinned(5000), likelihood.formulas
+    scores, errors = (
+        np.array(likelihood.by_row(program, point, rows))
+        for program in (formulas.row_scores, formulas.row_score_rounding)
+    )
+    # A score that is all rounding must not be scaled up until it looks like a direction of its own.
+    sizes, usable = np.fmax(np.abs(scores), errors / 100), np.isfinite(scores + errors).all(axis=0)
+    scores, sizes = scores[:, usable], sizes[:, usable]
     for axis in (1, 0, 1):
-        sizes = np.abs(scores).max(axis=axis, keepdims=True, initial=0)
-        scores = scores / np.where(sizes > 0, sizes, 1)
+        units = sizes.max(axis=axis, keepdims=True, initial=1e-300)
+        scores, sizes = scores / units, sizes / units
     return bool(scores.size) and bool(np.linalg.matrix_rank(scores, rtol=1e-12) == len(point))
 
 
@@ -123,7 +142,9 @@ def failure(terrain: Terrain, summits: list[Summit], ordinary: Point) -> SymlikE
     top = summits[0]
     if top.value == -inf:
         return impossible(terrain)
-    if sliding := on_ridge(terrain, top, ordinary):
+    # Covariates that are collinear but for rounding let a climb run far along their ridge, to heights that are noise.
+    tried = [top] if _has_full_rank(terrain, ordinary) else summits
+    if sliding := next(filter(None, (on_ridge(terrain, summit, ordinary) for summit in tried)), None):
         how = "can change together" if len(sliding) > 1 else "can change"
         cause = f"The data do not determine the parameters: {listed(sliding)} {how} and the likelihood stays the same."
         return NotIdentifiableError(cause, f"{_REDUNDANT} More varied data may also help.", "not_identifiable")

@@ -191,7 +191,7 @@ class Profile:
             extreme = any(
                 a and b and not 1e-100 < abs(a / b) < 1e100 for a, b in zip(found.point, self.summit.point, strict=True)
             )
-            if not found.attained and (extreme or not tolerance(1, found.point, found.here, free)):
+            if not found.attained and (extreme or not (found.footing or tolerance(1, found.point, found.here, free))):
                 raise _Unending  # The ridge leads on beyond what floats can hold.
         if not found.attained and found.value > self.summit.value + 1:
             raise _Unending  # The local maximum has given way to a degenerate edge, and the profile never falls.
