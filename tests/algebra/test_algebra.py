@@ -68,7 +68,7 @@ def test_quick_constructors_build_what_sympy_builds():
         sp.Rational(2, 3),
         x,
         1 / x,
-        x**a,
+        p**a,
         sp.exp(a),
         sp.exp(-a),
         sp.sqrt(2),
