@@ -31,7 +31,8 @@ def load(name_or_path: str | os.PathLike[str]) -> Model:
 
 def _from_file(path: Path) -> Model:
     try:
-        keys = tomllib.loads(read_text(path))
+        # Text pasted from a web page has no-break spaces, which TOML does not allow.
+        keys = tomllib.loads(read_text(path).replace("\xa0", " "))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         remedy = "Put formulas in straight quotes, and LaTeX in single ones: density = '\\theta e^{-\\theta x}'."
         raise ModelError(f"{path} is not valid TOML: {error}.", remedy, "bad_toml") from None
