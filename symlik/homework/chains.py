@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symlik.algebra.forms import mentions
+from symlik.algebra.forms import mentions, parts
 from symlik.algebra.law import Law
 from symlik.homework import hints
 from symlik.homework.answers import revealed
 from symlik.homework.meaning.beliefs import Beliefs
+from symlik.homework.meaning.resolver import NAMED
 from symlik.homework.meaning.terms import has_hats, parameters_in
 from symlik.homework.report import Mark
 from symlik.homework.rules.following import Trail
@@ -62,7 +63,8 @@ class Chains:
         )
         if subject.term and link.value != 0 and subject.step not in INFORMATIONS:
             self.one_row = outcome.style.one_row or (setting.one_row and subject.term.row)
-        if outcome.holds is False:
+        # A failure that was only in doubt is no longer so if an earlier slip leads to it.
+        if outcome.holds is False or (outcome.witness and not outcome.holds and self._origin(link, setting)):
             return self._false(mark, links, outcome, setting)
         if link.value != 0:
             self.place = Place(self.place.heads, link.value if outcome.holds else None)
@@ -113,4 +115,8 @@ class Chains:
     def _origin(self, link: Link, setting: Setting) -> int | None:
         if self.place.fault and self._restates_the_side_before(link, setting):
             return self.place.fault
-        return self.trail.source(link, setting)
+        origin, before = self.trail.source(link, setting), self.place.before
+        if origin is None and before is not None and (parts(before, NAMED) or has_hats(before)):
+            # θ̂/√n is right, but may be worked out from a false θ̂.
+            return self.trail.source(replace(link, head=before), setting)
+        return origin

@@ -130,11 +130,13 @@ class Glossary:
             return None
         word, label, squared, argument = match.groups()
         name = f"{word}_{label}" if label else word
+        marks = {piece.text for piece in pieces if piece.type == "ACCENT"}
         letters = set(re.findall(r"[a-z]+", (argument or "").lower()))
         if argument and not letters <= {*self.names.columns, "x", "i", "n"}:
             return None
         if (
             re.search(r"(?i)(?:hat|bar|_mle?)$", name)
+            or any(mark in name for mark in marks)
             or name in self.law.names.declared
             or not self._is_free(name, body, claim, leading, bool(argument))
         ):
@@ -163,7 +165,8 @@ class Glossary:
         except NotationError:
             return False
         free = may_hold_parameters or not parameters_in(value, self.law)
-        return free and has_data(value, self.law) and not parts(value, (Quantity, Partial))
+        statistic = has_data(value, self.law) or bool(parts(value, SAMPLE_PARTS))
+        return free and statistic and not parts(value, (Quantity, Partial))
 
     def define(self, definition: Definition) -> None:
         value = self.read(definition.body)[0]

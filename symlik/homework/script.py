@@ -39,9 +39,10 @@ _WHOLE_SAMPLE = re.compile(r"\\(?:mathbf|boldsymbol|bm|vec|underline)|𝐱")
 _ARGMAX = re.compile(r"arg\W{0,3}\s*max")
 _NORMAL = re.compile(r"\s*(?:\\math\w+\s*\{?)?(?:N|Normal|𝒩)\b")
 _ESTIMATE_WITH_ARGUMENTS = re.compile(
-    r"^(?!.*(?:SE|se|[Vv]ar\b|I|V|J|ell|Cov))(\s*(?:\\(?:wide)?hat[^()]*|[^()\s]*(?:\u0302|_hat)[^()\s]*))"
-    r"(?:\\left)?\([^()+*/-]*\)\s*$"
+    r"^(?!.*(?:SE|se|[Vv]ar\b|I|V|J|ell|Cov))(\s*(?:\\(?:wide)?hat[\s{]*\\?[^\W_]+\}?|\w+(?:\u0302|_hat))"
+    r"(?:_(?:\\\w+)?(?:\{[^()]*\}|\w+)|\^\{?2\}?|[²ₙ])*)(?:\\left)?\([^()+*/^−-]*\)\s*$"
 )
+"""θ̂(x) or θ̂(X₁, …, Xₙ), but not the product θ̂(1 − θ̂)."""
 _UNNAMED_STEPS = (
     "L",
     "ell",
@@ -224,7 +225,8 @@ class Script:
             together = sufficient.companions(
                 claim, definition, [(self.claims[k], d) for k, d in self.definitions.items()]
             )
-            statistic = [value, *(self.glossary.meanings.get(sp.Symbol(name), value) for name in together)]
+            others = (self.glossary.meanings.get(sp.Symbol(name), value) for name in together)
+            statistic = [value, *(other for other in others if not parameters_in(other, self.law))]
             yield sufficient.marked(claim, statistic, self.glossary, self.chains)
         elif not (used or shorthand or claim.follows(INTRODUCING + "|and")):
             yield self._unnamed(Side("", claim.line, definition.body))

@@ -51,6 +51,8 @@ class Comparison:
     """`yours` with each rounded number moved by half of its last digit."""
     on_edge: bool = False
     """Whether samples count whose estimate is on the edge of its range."""
+    profile: bool = False
+    """Whether the formula of an estimate has been put in."""
 
     def tested(self, scenes: Iterable[Scene], enough: int = ENOUGH_SCENES) -> Witness | bool:
         """A witness against it, True if it holds, and False if there were too few samples to tell."""
@@ -72,7 +74,7 @@ class Comparison:
 
     def outcomes(self, scene: Scene) -> Iterator[Witness | bool]:
         """One for each move that the sample allows."""
-        if not self.on_edge and self._has_estimates() and not scene.interior:
+        if not self.on_edge and (self.profile or self._has_estimates()) and not scene.interior:
             return
         moves = [None] if self.gauge == Gauge.EXACT else [move for by in self.varied for move in scene.moves(by)]
         for move in moves:

@@ -17,7 +17,7 @@ from symlik.homework.meaning.terms import Stage
 from symlik.notation.symbols import Product, Total, n
 
 Key = tuple[str, bool, tuple[sp.Basic, ...]]
-"""A stage, "estimate", "equation" or "moment"; whether it is one row's; and what it is about."""
+"""A stage, "estimate", "equation", "moment" or "quantity"; whether it is one row's; and what it is about."""
 _ORDER = [*Stage]
 
 

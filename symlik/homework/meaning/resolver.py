@@ -137,6 +137,8 @@ class Resolver:
 
     def _quantity(self, quantity: Quantity) -> sp.Basic:
         name, arguments = quantity.name, quantity.arguments
+        if (stated := self.beliefs.stated("quantity", True, quantity)) is not None:
+            return stated
         if name in ("Var", "Cov", "SE"):
             variance = self._spread(arguments or (sp.Tuple(*self.law.parameters),), name == "Cov")
             if name != "SE":

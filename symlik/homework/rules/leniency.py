@@ -1,6 +1,7 @@
 """Where a fair marker allows more than equality, or withholds a verdict."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -8,9 +9,13 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.equation import inverses
 from symlik.algebra.forms import mentions, parts, substitute, symbols_in
+from symlik.algebra.fractions import TooLargeError
+from symlik.algebra.sampling import sampling_of
 from symlik.algebra.sums import sum_over_sample
 from symlik.derivation.results import Role
+from symlik.derivation.score import sample_derivative
 from symlik.homework.evidence.calculator import Calculator, Unavailable
 from symlik.homework.evidence.comparison import ORDERS, Comparison, Gauge
 from symlik.homework.evidence.scenes import Bench
@@ -44,9 +49,9 @@ def profiled(comparison: Comparison, case: "Case") -> Iterator[tuple[Comparison,
         return
     known = all(key in case.setting.estimated or Estimate.of(key) in symbols_in(comparison.yours) for key in missing)
     own = set(missing) & set(parameters_in(sp.Tuple(*term.coordinates), law))
-    if partial or term.profile or case.setting.substituted or (known and not own and case.step == "score"):
-        formulas = case.bench.estimates.formulas
-        eliminated = {key: unhatted(formulas[key], law) if key in formulas else Estimate.of(key) for key in missing}
+    if not (partial or term.profile or case.setting.substituted or (known and not own and case.step == "score")):
+        return
+    for eliminated in _eliminations(missing, case.bench):
         varied = tuple(parameter for parameter in comparison.varied if parameter not in missing)
         curved = term.profile and term.stage == Stage.SECOND
         (by, *_) = parameters_in(sp.Tuple(*term.coordinates), law) or law.parameters
@@ -54,9 +59,19 @@ def profiled(comparison: Comparison, case: "Case") -> Iterator[tuple[Comparison,
         right = substitute(substitute(right, eliminated), eliminated)
         right = case.subject.factor * derivative(right, by) if curved else right
         yield (
-            replace(comparison, right=right, varied=varied or comparison.varied),
+            replace(comparison, right=right, varied=varied or comparison.varied, profile=True),
             "Read as a profile over the other parameters.",
         )
+
+
+def _eliminations(missing: list[sp.Symbol], bench: Bench) -> Iterator[dict[sp.Symbol, sp.Expr]]:
+    """At their estimates; or a lone one at the root of its own score, which depends on the others."""
+    law, formulas = bench.law, bench.estimates.formulas
+    yield {key: unhatted(formulas[key], law) if key in formulas else Estimate.of(key) for key in missing}
+    (key, *others), sampling = missing, sampling_of(law)
+    if not others and bench.roles[key] == Role.REGULAR:
+        with suppress(TooLargeError):
+            yield from ({key: root} for root in inverses(sample_derivative(sampling, key), sp.S.Zero, key, sampling))
 
 
 def without_constants(comparison: Comparison, case: "Case") -> Iterator[tuple[Comparison, str]]:
@@ -93,11 +108,15 @@ def softened(outcome: Outcome, comparison: Comparison, case: "Case") -> Outcome:
     if case.law.table and case.link.value.has(Element):
         return Outcome(None, outcome.style, "If these are the counts in the cells, write them as n_1, n_2 and so on.")
     if case.setting.data is None and _needs_data(comparison, case):
-        return Outcome(None, outcome.style, "Numbers can be checked only against the data; give them, or a summary.")
+        return replace(
+            outcome, holds=None, reason="Numbers can be checked only against the data; give them, or a summary."
+        )
     if case.step in SPREADS and _agrees_in_large_samples(outcome.comparison or comparison, case):
         if Role.ENDPOINT in case.bench.roles.values() and case.link.relation != "=":
             return Outcome(True, outcome.style, "It is right for large samples.")
-        return Outcome(None, outcome.style, "It agrees with the variance for large samples, but may not be exact.")
+        return replace(
+            outcome, holds=None, reason="It agrees with the variance for large samples, but may not be exact."
+        )
     if (
         comparison.relation in ORDERS
         and case.step in ("score", "equation", "algebra")

@@ -52,6 +52,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _ASIDE = re.compile(r"(?:\\text\{)? ?([A-Za-z]{2,})(?=[ ),.$][^-+*/=]|\)$)")
+_WORDS_ALONE = re.compile(r"(?:[a-z]{2,},? ){2,}[a-z]{4,}")
 _CONTEXT = 60
 
 
@@ -135,6 +136,8 @@ def _is_aside(text: str, opening: re.Match[str], closing: re.Match[str], delimit
         return not delimited and bool(
             re.match(r"\s*[A-Za-z]{2,} [a-z]{2,} [a-z]{3,}", text[opening.end() : closing.start()])
         )
+    if before.endswith("   ") and _WORDS_ALONE.fullmatch(text, opening.end(), closing.start()):
+        return True
     if (
         opening.group() not in "(["
         or not re.search(r"(?:^|\s|quad)$", before)

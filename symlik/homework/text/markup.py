@@ -65,7 +65,7 @@ _LABEL = re.compile(
     r"|(?i:step|part|question|problem|exercise|line|stage|q)\.? ?\(?(?:[0-9]{1,3}[a-z]?|[a-z]\b)\)?[.:]?)"
     r"(?=[ \t]|$)){1,4}"
 )
-_BULLET = re.compile(r"(?m)^[ \t]*[-+] +(?=.*[=≈∝]|[A-Z][a-z]+ |\$)")
+_BULLET = re.compile(r"(?m)^[ \t]{0,8}[-+] +(?=.*[=≈∝]|[A-Z][a-z]+ |\$)")
 _CURVATURE = re.compile(r"E[\[(]|\S{1,4}(?:''|″)|[d∂](?:²|\^2)")
 _EMPHASIS = re.compile(
     r"(?<![^\s(])(\*\*|__|\*(?=[A-Za-z]{2}[^*=\n]{0,80}\*))(?=\S)(.{1,300}?)(?<=\S)\1(?=[\s.,:;)]|$)"

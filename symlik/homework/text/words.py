@@ -37,6 +37,13 @@ _OPERATOR_AFTER = re.compile(r"[(_\[{^'′″\u0302\u0304²]|[ \t]*(?:[=≈∝+*
 _DETERMINER = re.compile(r"(?i)\b(?:the|this|that|its|our|my|one|each|final|expected) $")
 _BOUND = re.compile(r"[_\[{^\u0302\u0304²]|\((?![a-z]{3,} [a-z])")
 
+_OBSERVATION = r"(?:observation|(?:observed |data |sample )?value|data point|order statistic)"
+_STATISTICS = {
+    "sample (?:mean|average)": "mean",
+    "sample median": "median",
+    f"sample minimum|smallest {_OBSERVATION}": "min",
+    f"sample maximum|largest {_OBSERVATION}": "max",
+}
 _REWRITTEN = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -47,7 +54,7 @@ _REWRITTEN = [
         (r"(?<=[= ])([0-9]+)\{,\}(?=[0-9])", r"\1."),
         (r"(?<=[=≈] )([0-9]+),(?=[0-9]+(?![0-9]|, ?[0-9.…\\]))", r"\1."),
         (
-            r"\+ ?(?:\\text\{ ?)?\(?(?:a |some )?(?:const(?:ant)?s?|terms?|stuff|things) ?(?:terms? )?"
+            r"\+ ?\(?(?:\\text\{ ?)?\(?(?:a |some )?(?:const(?:ant)?s?|terms?|stuff|things) ?(?:terms? )?"
             r"(?:not|free|indep|without|that|which|with no|in the data|in x|w\.?r\.?t| ie )"
             r"[^\n=,;]{0,60}?(?=$|\n|[=,;]|\.\s|\\\\|\$\$|\\\])",
             "+ const ",
@@ -61,6 +68,8 @@ _REWRITTEN = [
         (r"\bis (?=∝)", ""),
         (r"(?<=\s)approx\.?(?=\s)", "≈"),
         (r"\+/-", "±"),
+        (r"\\?#\\?\{ ?i ?(?::|\||\\mid) ?([^{}]{1,40}?)\\?\}", r"sum(Indicator(\1))"),
+        (r"\bV(?:â|a\u0302)r\b", "Var"),
         (r"ˆ ?(\w)", "\\1\u0302"),
         (r"(?<=\+ )([cCK])['′]+|(?<=\+ )(?:\\[lc]?dots|…|\.\.\.)(?=[ .]*(?:$|\n|\$|\\[\\\])]))", "const"),
         (r"\b(\w+)\.diff\(", r"diff(\1, "),
@@ -77,7 +86,11 @@ def rewritten(text: str, variable: str) -> str:
     """Turns of phrase that stand for mathematics, in symbols."""
     for pattern, replacement in _REWRITTEN:
         text = pattern.sub(replacement, text)
-    return re.sub(r"(?<== )(?:the )?sample mean\b", lambda _: rf"\bar{{{variable}}}", text)
+    for phrase, reduction in _STATISTICS.items():
+        text = re.sub(
+            rf"(?<==)\s*(?:\\text\{{\s*)?(?:the )?(?:{phrase})\b(?:\s*\}})?", f" {reduction}({variable}_i)", text
+        )
+    return text
 
 
 def is_prose(word: str, before: str, after: str, names: Names) -> bool:

@@ -143,13 +143,15 @@ class Builder:
         """The entry that a subscript such as 12 or αβ picks."""
         if label.lower() in (*ESTIMATE_LABELS, "n") and of.has(Estimate) and not of.has(Quantity):
             return of
+        if label in ("(1)", "(n)") and of.has(*map(sp.Symbol, self.names.columns)):
+            return functions.reduced("min" if label == "(1)" else "max", of, self.names)
         parameters = self.names.parameters
         spellings = [
             (name, spelled) for place, name in enumerate(parameters, 1) for spelled in _subscripts(name, place)
         ]
         for first, start in spellings:
             for second, end in spellings:
-                if label in (start + end, f"{start},{end}"):
+                if label.strip("()") in (start + end, f"{start},{end}"):
                     return Entry(of, sp.Symbol(first), sp.Symbol(second))
         raise Refusal(f"The subscript {label[:20]} has no meaning here.")
 
@@ -160,7 +162,13 @@ class Builder:
             return OrderStatistic(self.number(first), self.number(second))
         if operation.text == "root":
             return limits.power(self.number(second), 1 / self.number(first))
-        return functions.applied(Operator("function", "binomial"), [self.value(first), self.value(second)], self.names)
+        total, chosen = self.value(first), self.value(second)
+        if isinstance(chosen, sp.Tuple):
+            above, *below = (
+                functions.applied(Operator("function", "factorial"), [k], self.names) for k in (total, *chosen)
+            )
+            return above / sp.Mul(*below)
+        return functions.applied(Operator("function", "binomial"), [total, chosen], self.names)
 
     def _accent(self, accent: Branch, covered: Branch) -> sp.Basic:
         value = self.number(covered)

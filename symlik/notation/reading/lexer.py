@@ -16,7 +16,7 @@ from symlik.notation.symbols import Observed
 _OPERAND_ENDS = ("ATOM", "CLOSE", "BANG", "DOTS", "ENTRY")
 _DERIVATIVE = re.compile(r"d(?:\^\{?2\}?)?(?:(?:l|L|ell|log|ln)[^/]{0,20})?(?:/\(?|\}\{)d[a-zA-Z]")
 _EVENT = re.compile(r"^[\[({].*,|[<>≤≥∈=]")
-_SAMPLE_RANGE = re.compile(r"(?:[ijk](?:=1(?:(?:,?\.\.\.,?|,2,\.\.\.,)n)?)?|1[≤<][ijk][≤<]n|1)?")
+_SAMPLE_RANGE = re.compile(r"(?:[ijk](?:=1(?:(?:,?\.\.\.,?|,2,\.\.\.,)n)?)?|(?:1[≤<])?[ijk]≤n|1)?")
 
 
 def tokens(text: str, names: Names) -> list[Piece]:

@@ -205,6 +205,8 @@ def _statistical(name: Written, names: Names) -> sp.Basic | Operator | None:
         return n
     if word in ("d", "partial", "nabla"):
         return Operator("differential", word, label)
+    if word in ("sigma", "s") and label.removeprefix("hat").removesuffix("hat").strip("_{}") in names.parameters:
+        return Operator("quantity", "SE", label)
     if word == "E":
         return Operator("expectation")
     # Unless they are applied to parameters, these letters are a student's own symbols: s(1 − p) is a product.
