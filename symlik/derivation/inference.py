@@ -8,7 +8,7 @@ from itertools import islice, product
 import sympy as sp
 
 from symlik.algebra.evaluate import evaluate
-from symlik.algebra.forms import parts
+from symlik.algebra.forms import mentions, parts
 from symlik.algebra.law import Law
 from symlik.derivation.validity import Flaw, flaw_at
 from symlik.errors import ModelError
@@ -85,12 +85,15 @@ def _widened(law: Law, start: dict[sp.Symbol, Domain], symbol: sp.Symbol, bound:
     def works(index: int) -> bool:
         if not 0 <= index < len(_STRETCHES) or not _lies_in(_STRETCHES[index], bound):
             return False
-        return _flaw(law, start | {symbol: _STRETCHES[index]}, points=3) is None
+        flaw = _flaw(law, start | {symbol: _STRETCHES[index]}, points=3)
+        # Where a < b rules a stretch out at the other's present values, that constraint says all that is needed.
+        return flaw is None or (not flaw.point and mentions(sp.Tuple(*law.constraints), [symbol]))
 
     def passes_zero() -> bool:
         narrowed = with_domains(law, start)
         point = narrowed.region.draw(random.Random(0)) | {symbol: 0.0}
-        return 0 < evaluate(law.density, point) < float("inf")
+        ruled_out = any(evaluate(constraint, point) <= 0 for constraint in law.constraints)
+        return ruled_out or 0 < evaluate(law.density, point) < float("inf")
 
     first = last = _STRETCHES.index(start[symbol])
     while works(last + 1) and (last != 1 or passes_zero()):

@@ -1,5 +1,6 @@
 """Domains from the many ways in which people state them."""
 
+import math
 from dataclasses import replace
 
 import sympy as sp
@@ -27,6 +28,8 @@ def domain_of(stated: object, subject: sp.Symbol, names: Names) -> Domain | None
         return stated
     if isinstance(stated, set | frozenset | range) and 0 < len(stated) <= _LONGEST_LISTING:
         return Domain.listing([number(member) for member in stated])
+    if isinstance(stated, tuple) and len(stated) == 2:
+        return Domain(*map(_end, stated))
     if isinstance(stated, sp.Set):
         return _from_set(stated, subject)
     if isinstance(stated, sp.logic.boolalg.Boolean) and not isinstance(stated, sp.Symbol):
@@ -41,6 +44,14 @@ def number(value: object) -> sp.Expr:
         return sp.Rational(repr(float(value))) if float(value) % 1 else sp.Integer(int(value))  # type: ignore[arg-type, call-overload]
     except (TypeError, ValueError, OverflowError):
         raise ModelError(f"{value!r} is not a finite real number.", "Give a number.", "not_a_number") from None
+
+
+def _end(value: object) -> sp.Expr:
+    if isinstance(value, sp.Expr):
+        return plain(value)
+    return (
+        {math.inf: sp.oo, -math.inf: -sp.oo}[value] if isinstance(value, float) and math.isinf(value) else number(value)
+    )
 
 
 def _from_set(stated: sp.Set, subject: sp.Symbol) -> Domain:

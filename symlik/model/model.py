@@ -67,6 +67,8 @@ class Model(Displayed):
                 raise ModelError(f"A model has no key {key!r}.", remedy, "unknown_key")
         if ("density" in mapping) == ("table" in mapping):
             raise ModelError("A model needs either a density or a table.", "Give exactly one of them.", "no_density")
+        if not isinstance(mapping.get("table", {}), Mapping):
+            raise ModelError("The table is not a table.", 'Write it as { 0 = "1 - p", 1 = "p" }.', "bad_table")
         others = {key: value for key, value in mapping.items() if key not in ("density", "table")}
         return cls(mapping.get("density", mapping.get("table")), **others)
 

@@ -45,7 +45,8 @@ def test_domains_come_from_assumptions_and_results_keep_the_users_symbols():
 
 
 @pytest.mark.parametrize(
-    "support", ["(0, oo)", "x > 0", "0 < x < oo", sp.Interval.open(0, sp.oo), x > 0, r"x \in (0, \infty)"]
+    "support",
+    ["(0, oo)", "x > 0", "0 < x < oo", sp.Interval.open(0, sp.oo), (0, float("inf")), x > 0, r"x \in (0, \infty)"],
 )
 def test_a_support_may_be_stated_in_many_ways(support):
     assert found(Model(theta * sp.exp(-theta * x), x, support=support))["support"] == "(0, oo)"
@@ -64,6 +65,18 @@ def test_a_support_may_be_stated_in_many_ways(support):
 def test_cases_give_the_support(density, support, mle):
     result = found(Model(density, x))
     assert (result["support"], result["mle"]["theta"]) == (support, mle)
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "parameters"),
+    [
+        ("1/(b - a)", "[a, b]", {"a": "(-oo, oo)", "b": "(-oo, oo)"}),
+        ("a k^a/x^(a + 1)", "[k, oo)", {"a": "(0, oo)", "k": "(0, oo)"}),
+    ],
+)
+def test_ranges_are_inferred_under_a_moving_support(density, support, parameters):
+    result = found(Model(density, support=support))
+    assert (result["support"], result["parameters"]) == (support, parameters)
 
 
 def test_a_density_in_two_pieces():
