@@ -82,17 +82,20 @@ def widest_ranges(law: Law, bounds: dict[sp.Symbol, Domain]) -> dict[sp.Symbol, 
 
 
 def _widened(law: Law, start: dict[sp.Symbol, Domain], symbol: sp.Symbol, bound: Domain) -> Domain:
+    width = law.support.upper - law.support.lower
+    ties = sp.Tuple(*(tie for tie in (*law.constraints, width) if len(tie.free_symbols) > 1 and not tie.has(sp.oo)))
+
     def works(index: int) -> bool:
         if not 0 <= index < len(_STRETCHES) or not _lies_in(_STRETCHES[index], bound):
             return False
         flaw = _flaw(law, start | {symbol: _STRETCHES[index]}, points=3)
         # Where a < b rules a stretch out at the other's present values, that constraint says all that is needed.
-        return flaw is None or (not flaw.point and mentions(sp.Tuple(*law.constraints), [symbol]))
+        return flaw is None or (not flaw.point and mentions(ties, [symbol]))
 
     def passes_zero() -> bool:
         narrowed = with_domains(law, start)
         point = narrowed.region.draw(random.Random(0)) | {symbol: 0.0}
-        ruled_out = any(evaluate(constraint, point) <= 0 for constraint in law.constraints)
+        ruled_out = any(evaluate(constraint, point) <= 0 for constraint in ties)
         return ruled_out or 0 < evaluate(law.density, point) < float("inf")
 
     first = last = _STRETCHES.index(start[symbol])

@@ -45,7 +45,7 @@ def _settled(stated: Specification, written: sp.Expr) -> Law:
     density, span, table = (written, REALS, stated.table) if stated.table else without_cases(written, stated.variable)
     hints = {sp.Symbol(symbol.name): domain for symbol in stated.originals if (domain := assumed(symbol))}
     unsaid = {symbol: hints.get(symbol, REALS) for symbol, domain in stated.declared.items() if domain is None}
-    unsaid |= {symbol: COUNTS for symbol in _counts(stated, density) if symbol in unsaid}
+    unsaid |= {symbol: whole for symbol, whole in _counts(stated, density).items() if symbol in unsaid}
     parameters, known, covariates = (
         {symbol: domain or unsaid[symbol] for symbol, domain in group}
         for group in (stated.parameters, stated.known, stated.covariates)
@@ -79,10 +79,13 @@ def _overlap(support: Domain | None, span: Domain) -> Domain:
     return intersection(support, ends if span.free_symbols else span)
 
 
-def _counts(stated: Specification, density: sp.Expr) -> list[sp.Expr]:
-    """What can only be a whole number: the end of a run of integers, or a number of trials."""
-    ends = [stated.support.lower, stated.support.upper] if stated.support and stated.support.integer else []
-    return [*ends, *(node.args[0] for node in parts(density, sp.binomial)), *(new for _, new in stated.renamed)]
+def _counts(stated: Specification, density: sp.Expr) -> dict[sp.Expr, Domain]:
+    """What can only be a whole number: a number of trials, or an end of a run of integers."""
+    trials = [*(node.args[0] for node in parts(density, sp.binomial)), *(new for _, new in stated.renamed)]
+    found = dict.fromkeys(trials, COUNTS)
+    if stated.support and stated.support.integer:
+        found |= {stated.support.lower: Domain.integers(sp.S.Zero), stated.support.upper: COUNTS}
+    return found
 
 
 def _require_used(law: Law) -> None:
