@@ -13,8 +13,11 @@ _ROWS = 20_000
 
 
 @np.errstate(all="ignore")
-def covariance_at(likelihood: Likelihood, summit: Summit) -> Any:
-    """With nan for a parameter to which the observed information does not apply."""
+def covariance_at(likelihood: Likelihood, summit: Summit) -> tuple[Any, list[float | None]]:
+    """The matrix, with nan where the observed information does not apply, and the standard errors.
+
+    Those are taken before rounding to floats, which hold an error of 1e-200 but not its square.
+    """
     free, size = summit.free, len(summit.point)
     information = curvature(summit.here, free)
     kinked = set(map(likelihood.formulas.owner, likelihood.formulas.kinks))
@@ -27,9 +30,12 @@ def covariance_at(likelihood: Likelihood, summit: Summit) -> Any:
             ]
             information = reduced if definite(reduced) else information
     factors, matrix = factorised(information), np.full((size, size), np.nan)
-    for i in free:
-        matrix[i, free] = [float(entry) for entry in solved(factors, [float(i == j) for j in free])]
-    return (matrix + matrix.T) / 2
+    errors: list[float | None] = [None] * size
+    for place, i in enumerate(free):
+        row = solved(factors, [float(i == j) for j in free])
+        matrix[i, free] = list(map(float, row))
+        errors[i] = float(row[place] ** 0.5) if row[place] > 0 else None
+    return (matrix + matrix.T) / 2, errors
 
 
 def _lost_to_kink(likelihood: Likelihood, summit: Summit, index: int) -> list[float]:

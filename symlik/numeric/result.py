@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from copy import copy
 from functools import cached_property
-from math import isfinite, sqrt
+from math import isfinite
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -65,7 +65,7 @@ class Fit(Displayed):
             "sample": self.sample,
             "n": self.n,
             "estimate": self.estimate,
-            "covariance": self.covariance,
+            "_uncertainty": self._uncertainty,
             **summits,
         }
 
@@ -93,13 +93,17 @@ class Fit(Displayed):
         return None if self.log_likelihood is None else 2 * len(self.estimate) - 2 * self.log_likelihood
 
     @cached_property
+    def _uncertainty(self) -> tuple[Any, list[float | None]]:
+        return covariance_at(self.likelihood, self.summit)
+
+    @property
     def covariance(self) -> Any:
         """The inverse of the observed information, with nan for a parameter to which that does not apply."""
-        return covariance_at(self.likelihood, self.summit)
+        return self._uncertainty[0]
 
     @cached_property
     def standard_error(self) -> ByName[float | None]:
-        return self._by_name([sqrt(variance) if variance > 0 else None for variance in self.covariance.diagonal()])
+        return self._by_name(self._uncertainty[1])
 
     @cached_property
     def flat_range(self) -> ByName[tuple[float, float]]:

@@ -399,3 +399,28 @@ def test_one_covariate_in_two_units(density, slope):
 def test_a_billion_trials():
     fit = symlik.fit(symlik.load("binomial").given(m=10**9), [3, 1, 2])
     assert fit.log_likelihood == pytest.approx(stats.poisson.logpmf([3, 1, 2], 2).sum())
+
+
+@pytest.mark.parametrize("size", [300, 3000])
+def test_the_highest_of_several_clusters(size):
+    model = symlik.Model("1/(pi*(1 + (x - m)**2))", support=R, parameters={"m": R})
+    for rng in map(np.random.default_rng, range(40)):
+        x = rng.normal(rng.choice(rng.normal(0, 20, 5), size))
+        assert symlik.fit(model, x).log_likelihood >= stats.cauchy.logpdf(x, x[:100, None]).sum(axis=1).max()
+
+
+def test_the_best_of_several_robust_lines():
+    model = symlik.Model("1/(pi*(1 + (x - a - b*t)**2))", support=R, parameters=LINE, covariates={"t": R})
+    i, j = np.triu_indices(18, 1)
+    for rng in map(np.random.default_rng, range(20)):
+        t, line = rng.uniform(0, 10, 18), np.arange(18) % 3
+        x = rng.normal(rng.normal(0, 20, 3)[line] + rng.normal(0, 5, 3)[line] * t)
+        through_pairs = x[i, None] + ((x[i] - x[j]) / (t[i] - t[j]))[:, None] * (t - t[i, None])
+        best = stats.cauchy.logpdf(x, through_pairs).sum(axis=1).max()
+        assert symlik.fit(model, {"x": x, "t": t}).log_likelihood >= best
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_an_error_whose_square_is_no_float(scale):
+    fit = symlik.fit(symlik.Model("k*exp(-k*x)", support=P, parameters={"k": P}), np.array([1, 2, 4, 1]) / scale)
+    assert fit.standard_error["k"] / scale == pytest.approx(0.25)

@@ -85,7 +85,8 @@ class Precise(Arrays):
         def real(*args: Any) -> Any:
             try:
                 value = mp.diff(function, args, orders) if orders else function(*args)
-            except (ArithmeticError, ValueError, mpmath.libmp.NoConvergence):
+            except (ArithmeticError, TypeError, ValueError, mpmath.libmp.NoConvergence):
+                # TypeError is what mpmath's hypergeometric functions raise at infinity.
                 return mp.mpf(float(ARRAYS.function(op, orders)(*map(np.float64, args))))
             return mp.nan if isinstance(value, mp.mpc) else value
 

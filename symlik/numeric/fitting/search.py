@@ -17,6 +17,7 @@ from symlik.numeric.likelihood import Likelihood, Point
 
 EXPLORING_ROWS = 1000
 _MOST_FOLLOWED = 5
+_RUGGED_STARTS = 200
 
 
 def maximise(likelihood: Likelihood) -> tuple[Summit, Summit | None]:
@@ -86,7 +87,7 @@ def _search_widely(terrain: Terrain) -> tuple[Summit, Summit | None]:
             _followed(terrain, start) for start in (feasible, *starts.T[1:3].tolist())[: 3 if len(space) > 2 else 1]
         ]
     else:
-        summits = _best_hills(terrain, explore(scout, space, starts))
+        summits = _best_hills(terrain, _surveyed(terrain, starts))
     if not any(summit.attained for summit in summits):
         summits.append(_followed(terrain, feasible))
     if likelihood.formulas.coupled_walls and not any(summit.attained for summit in summits):
@@ -102,6 +103,17 @@ def _search_widely(terrain: Terrain) -> tuple[Summit, Summit | None]:
     raise diagnosis.failure(terrain, summits, feasible)
 
 
+def _surveyed(terrain: Terrain, starts: Any) -> Climbs:
+    """Where a few starts find many hills, there are more to find. Beside a degenerate edge those are mere ripples."""
+    scout, space = terrain.likelihood.scout, terrain.space
+    climbs = explore(scout, space, starts)
+    hills = np.unique(climbs.values[climbs.converged].round(2))
+    if len(space) == 1 or len(hills) < 3 or diagnosis.diverges(terrain):
+        return climbs
+    more = explore(scout, space, candidates(scout, space, thorough=True).highest(_RUGGED_STARTS))
+    return Climbs(*(np.concatenate(pair, axis=-1) for pair in zip(climbs, more, strict=True)))
+
+
 def _feasible(likelihood: Likelihood, starts: Any) -> list[float] | None:
     """The first start that allows every row, and not only those on which the starts were judged."""
     if likelihood.rows.length > 4 * WARMING_ROWS and not likelihood.formulas.walls:
@@ -114,8 +126,8 @@ def _best_hills(terrain: Terrain, climbs: Climbs) -> list[Summit]:
     likelihood, length = terrain.likelihood, terrain.likelihood.rows.length
     doubt = 1e-3 if likelihood.scout is likelihood else inf
     if length > EXPLORING_ROWS and likelihood.formulas.expansion.row_cost:
-        # Heights on a part of the rows are uncertain, by about the root of their number.
-        doubt = max(doubt, sqrt(EXPLORING_ROWS) * likelihood.n / length)
+        # Heights on a part of the rows are uncertain, by the root of their number times a row's few units.
+        doubt = max(doubt, 10 * sqrt(EXPLORING_ROWS) * likelihood.n / length)
     hasty = Terrain(likelihood, terrain.space, rough=True)
     summits, top = [], -inf
     for finished in (True, False):

@@ -54,10 +54,19 @@ class Candidates(NamedTuple):
     def best(self) -> list[float]:
         return self.points[:, np.argmax(self.values)].tolist()
 
+    def highest(self, count: int) -> Any:
+        return self.points[:, np.argsort(-self.values, kind="stable")[:count]]
+
     def varied(self, count: int) -> Any:
         """The best candidates, but only one for each value of each parameter, so that they lie on different hills."""
         order = np.argsort(-self.values, kind="stable")
         order = order[np.isfinite(self.values[order])]
+        if len(self.points) == 1:
+            # On a line the hills can be seen, and the top of each goes before the shoulders of the highest.
+            along = np.argsort(self.points[0])
+            heights = np.r_[-inf, self.values[along], -inf]
+            tops = along[(heights[1:-1] >= heights[:-2]) & (heights[1:-1] > heights[2:])]
+            order = order[np.argsort(~np.isin(order, tops), kind="stable")]
         leaders = [np.sort(np.unique(row[order], return_index=True)[1]) for row in self.choices]
         in_turn = dict.fromkeys(rank for ranks in zip_longest(*leaders) for rank in ranks if rank is not None)
         return self.points[:, order[list(in_turn)[:count]]]
