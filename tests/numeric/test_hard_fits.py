@@ -424,3 +424,11 @@ def test_the_best_of_several_robust_lines():
 def test_an_error_whose_square_is_no_float(scale):
     fit = symlik.fit(symlik.Model("k*exp(-k*x)", support=P, parameters={"k": P}), np.array([1, 2, 4, 1]) / scale)
     assert fit.standard_error["k"] / scale == pytest.approx(0.25)
+
+
+def test_a_parameter_whose_cube_is_no_float():
+    x = quantiles(stats.weibull_min(65, 0, 500))
+    fit = symlik.fit(symlik.Model("k*x**(k - 1)*exp(-x**k/s)/s", support=P, parameters=KS), x)
+    usual = symlik.fit("weibull", x)
+    assert fit.standard_error["k"] == pytest.approx(usual.standard_error["k"])
+    assert np.log(fit.interval("s")) == pytest.approx(usual.interval("k*log(lambda)"), rel=1e-4)

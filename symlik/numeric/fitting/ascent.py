@@ -62,9 +62,8 @@ def ascend(
     released: set[int] = set()
     for _ in range(3 * len(space) + 3):
         free = [i for i in range(len(space)) if i not in held and i not in pinned]
-        found = climb(
-            objective, space, point, free, MOST_STEPS if objective.precise is not objective else _PRECISE_STEPS
-        )
+        slow = objective.precise is objective and not _is_remote(point)
+        found = climb(objective, space, point, free, _PRECISE_STEPS if slow else MOST_STEPS)
         origin, point = point, found.point
         if not found.converged and (edge := _reached_edge(objective, space, found, set(free) - released)):
             index, point[index] = edge
@@ -82,12 +81,19 @@ def ascend(
     return Summit(point, found.here, found.converged, footing)
 
 
+def _is_remote(point: Point) -> bool:
+    """Whether the powers of a parameter in a Hessian may be beyond floats, with room left to climb further out."""
+    return any(1e-290 < abs(value) < 1e-90 or 1e90 < abs(value) < 1e290 for value in point)
+
+
 def _in_doubt(space: Space, found: Climb, free: Sequence[int], rough: bool) -> bool:
     """Whether rounding may have misled the climb."""
     here = found.here
     if not isfinite(here.value):
         return False
     if here.noise > (1e-5 if rough else NOISY * max(1.0, abs(here.value))):
+        return True
+    if _is_remote(found.point):
         return True
     if found.walled:
         return False

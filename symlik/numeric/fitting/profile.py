@@ -50,7 +50,8 @@ def _crossing(drop: Callable[[float], float], start: float, step: float, end: fl
             break
         # Aim just past the crossing of a parabola through here, but never so far as to step over a dip.
         growth = min(1.05 * sqrt(cut / now) - 1, 1.0 if count < 12 else 4.0) if now > 1e-9 else 4.0
-        step = (trial - start) * max(growth, min(0.03 * 2**count, 0.6)) or 4 * step
+        least = min(0.03 * 2**count, 0.6) if count < 40 else 9.0
+        step = (trial - start) * max(growth, least) or 4 * step
         inside, fallen, change = trial, now, abs(now - fallen)
     return end
 
