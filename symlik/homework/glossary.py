@@ -23,6 +23,7 @@ Aliases = tuple[tuple[str, str], ...]
 _CONSTANTS = ("c", "C", "K", "k", "const", "Const", "constant", "cst", "c_0", "c_1", "c_2", "C_0", "C_1", "C_2")
 _DATA = r"(?:\\left)?\(\s*(?:\\[a-z]+\s*)?\{?[A-Za-z𝐱𝐗]\}?(?:(?:_|₁)[^()]{0,40}|,[^()]{0,10})?(?:\\right)?\)"
 _NAME = re.compile(r"([A-Za-z]+[0-9]*)(?:_\{?(\w+)\}?)?(\^\{?2\}?)?(\([^()]*\))?")
+_MEAN = re.compile(r"bar([A-Za-z])|([A-Za-z])_?bar")
 _NUMBER = re.compile(r"(?<![\w.])[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?")
 _STEP_WORDS = "variance|score|inform|deriv"
 _LONGEST_DEFINITION = 500
@@ -125,7 +126,11 @@ class Glossary:
             pieces = scan(head[:80], self.names)
         except NotationError:
             return None
-        match = _NAME.fullmatch("".join(piece.text for piece in pieces))
+        spelled = "".join(piece.text for piece in pieces)
+        if leading and (mean := _MEAN.fullmatch(spelled.replace("{", "").replace("}", ""))):
+            letter = (mean[1] or mean[2]).lower()
+            return None if is_spelled_from(letter, self.names) else Definition(f"{letter}_bar", body)
+        match = _NAME.fullmatch(spelled)
         if match is None or (len(pieces) > 1 and pieces[1].type == "WORD"):
             return None
         word, label, squared, argument = match.groups()
@@ -156,7 +161,7 @@ class Glossary:
         if name.isupper() and name.lower() in self.names.columns:
             return leading and self._is_shorthand(body, False) and bool(parts(self.read(body)[0], SAMPLE_PARTS))
         # These letters name steps, but students also take them for statistics.
-        spare = name in tuple("UVHJLIdEe") if introduced else name in tuple("UVHJd") and not claim.says(_STEP_WORDS)
+        spare = name in tuple("UVHJLIdEe") if introduced else name in tuple("UVHJdE") and not claim.says(_STEP_WORDS)
         return leading and spare and self._is_shorthand(body, introduced and name in "UVd")
 
     def _is_shorthand(self, text: str, may_hold_parameters: bool) -> bool:
@@ -177,13 +182,12 @@ class Glossary:
         self.own += [definition.name] * (definition.name not in self.own)
 
     def _enter(self, name: str, value: sp.Basic) -> None:
-        if name.endswith("_i") and isinstance(value, sp.Expr):
-            column = sp.Symbol(name.removesuffix("_i").lower())
-            self.meanings |= {
-                column: value,
-                Observed.of(column): value,
-                Average.of(column): reduced("mean", value, self.names),
-            }
+        if name.endswith(("_i", "_bar")) and isinstance(value, sp.Expr):
+            column = sp.Symbol(name.rpartition("_")[0].lower())
+            if name.endswith("_i"):
+                self.meanings |= {column: value, Observed.of(column): value}
+                value = reduced("mean", value, self.names)
+            self.meanings[Average.of(column)] = value
             self.names = replace(self.names, covariates=tuple(dict.fromkeys((*self.names.covariates, column.name))))
             return
         symbol = sp.Symbol(name)

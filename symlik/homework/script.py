@@ -151,7 +151,11 @@ class Script:
     def _sides(self, claim: Claim, sides: list[Side]) -> Iterator[Mark]:
         setting, line = self._setting(claim), None
         for side in sides:
-            if claim.says(r"@(?: ,)? (?:otherwise|elsewhere|else)") and side.text.strip() in ("0", r"-\infty", "−∞"):
+            if claim.says(r"@(?: ,)? (?:otherwise|else|below|above|outside)") and side.text.strip() in (
+                "0",
+                r"-\infty",
+                "−∞",
+            ):
                 continue
             try:
                 marks = self._side(side, setting)

@@ -24,12 +24,15 @@ from symlik.homework.slips import Slip, sum_repairs
 from symlik.homework.text.claim import Claim
 from symlik.notation.symbols import Quantity
 
+_FACTORS = ("g", "h")
+"""The usual names in the factorisation theorem."""
+
 
 def is_claimed(claim: Claim, definition: Definition, used: bool, is_statistic: bool) -> bool:
     """T(x) = ... claims it without a word; a bare T that later lines use may be no more than a shorthand."""
     if "sufficient" in claim.after:
         return True
-    if claim.follows(INTRODUCING):
+    if claim.follows(INTRODUCING) or definition.name in _FACTORS:
         return False
     if definition.of_data and is_statistic and not used and definition.name not in ("c", "C", "K", "k"):
         return True

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 
 import sympy as sp
 
@@ -11,7 +12,9 @@ from symlik.algebra.law import Law
 from symlik.algebra.sums import observed
 from symlik.derivation.results import Role
 from symlik.derivation.roles import roles
-from symlik.homework.evidence.calculator import InverseEntry, Undecidable
+from symlik.homework.evidence.calculator import Calculator, InverseEntry, Undecidable
+from symlik.homework.evidence.comparison import ENOUGH_SCENES
+from symlik.homework.evidence.scenes import bench_of
 from symlik.homework.meaning.expectations import mean, row_mean
 from symlik.homework.meaning.terms import Stage
 from symlik.notation.symbols import Product, Total, n
@@ -52,6 +55,15 @@ class Beliefs:
 
     def all_stated(self, stage: str) -> dict[sp.Basic, sp.Expr]:
         return {key[2][0]: value for key, value in self.slips if key[0] == stage}
+
+    def leaves_the_range(self) -> bool:
+        """Whether a false estimate can be a value that its parameter cannot take."""
+        bench, stated = bench_of(self.law), self.all_stated("estimate")
+        return not all(
+            bench.admits(scene.values | {key: Calculator(scene, {}).first(value) for key, value in stated.items()})
+            for scene in islice(bench.scenes(), ENOUGH_SCENES if stated else 0)
+            if scene.interior
+        )
 
     def formula(self, stage: Stage, row: bool, *by: sp.Symbol) -> sp.Expr:
         return _formula(self, stage, row, by)
@@ -109,9 +121,20 @@ def _information(beliefs: Beliefs, row: bool, first: sp.Symbol, second: sp.Symbo
         if source != true or (scope and moments):
             found = mean(source, law, moments)
             return found if scope == row else found / n if row else Total(found)
-    # Unlike the second derivative, the square of the score holds at a kink as well.
-    one = row_mean(truth.formula(Stage.FIRST, True, first) * truth.formula(Stage.FIRST, True, second), law)
+    # Outside the range there is no distribution to average over.
+    one = _closed_information(law, first, second) if beliefs.leaves_the_range() else None
+    if one is None:
+        # Unlike the second derivative, the square of the score holds at a kink as well.
+        one = row_mean(truth.formula(Stage.FIRST, True, first) * truth.formula(Stage.FIRST, True, second), law)
     return one if row else Total(one)
+
+
+def _closed_information(law: Law, first: sp.Symbol, second: sp.Symbol) -> sp.Expr | None:
+    from symlik.derivation.working import work
+
+    order, matrix = list(law.parameters), work(law).information
+    entry = matrix[order.index(first)][order.index(second)] if matrix else None
+    return None if entry is None or entry.has(sp.Integral, sp.Sum) else observed(entry, law)
 
 
 def _without_products(expr: sp.Expr) -> sp.Expr:

@@ -11,7 +11,7 @@ from symlik.algebra.calculus import derivative
 from symlik.algebra.evaluate import UnevaluableError
 from symlik.algebra.forms import parts, substitute
 from symlik.algebra.law import Law
-from symlik.homework.evidence.calculator import Undecidable
+from symlik.homework.evidence.calculator import Unavailable, Undecidable
 from symlik.homework.evidence.scenes import bench_of
 from symlik.homework.meaning.beliefs import Beliefs, Key
 from symlik.homework.meaning.expectations import as_total
@@ -37,15 +37,10 @@ class Trail:
 
     def source(self, link: Link, setting: Setting) -> int | None:
         """The line whose slip explains a false link."""
-        solving = _is_equation(link, self.truth.law, setting.style)
         for line, beliefs in self._beliefs():
-            try:
-                if (solving and (solves(link, setting, beliefs) or peaks(link, setting, beliefs))) or judged(
-                    link, setting, beliefs
-                ).holds:
+            with suppress(Undecidable, UnevaluableError, Unavailable):
+                if _follows(link, setting, beliefs):
                     return line
-            except (Undecidable, UnevaluableError):
-                continue
         return None
 
     def source_of_statistic(self, statistic: Statistic) -> int | None:
@@ -89,6 +84,21 @@ class Trail:
         for line, claimed in self.slips:
             if claimed[0][0][0] in (Stage.LOG, Stage.FIRST):
                 yield line, replace(self._accumulated([(line, claimed)]), by_squared_score=True)
+
+
+def _follows(link: Link, setting: Setting, beliefs: Beliefs) -> bool:
+    law = beliefs.law
+    if _is_equation(link, law, setting.style) and (solves(link, setting, beliefs) or peaks(link, setting, beliefs)):
+        return True
+    if judged(link, setting, beliefs).holds:
+        return True
+    if subject_of(link.head, law, setting.style).step != "standard_error" or not isinstance(link.value, sp.Expr):
+        return False
+    # Students take θ̂/√n for the root of θ̂²/n, even where their slip lets θ̂ be negative.
+    squared = replace(link, head=link.head**2, value=link.value**2, nudged=())
+    return bool(judged(squared, setting, beliefs).holds) and (
+        beliefs.leaves_the_range() or not judged(squared, setting, beliefs.truth).holds
+    )
 
 
 def _is_equation(link: Link, law: Law, style: Style) -> bool:

@@ -23,7 +23,7 @@ from symlik.homework.meaning.expectations import NotLinear, as_total
 from symlik.homework.meaning.resolver import NAMED
 from symlik.homework.meaning.terms import Stage, has_data, has_hats, parameters_in, spans_sample, unhatted
 from symlik.homework.rules.links import Outcome
-from symlik.homework.steps import SOLUTIONS, SPREADS
+from symlik.homework.steps import INFORMATIONS, SOLUTIONS, SPREADS
 from symlik.notation.symbols import Element, Estimate, Total, n
 
 if TYPE_CHECKING:
@@ -152,8 +152,25 @@ def _needs_data(comparison: Comparison, case: "Case") -> bool:
         return False
     if any(Comparison(comparison.right, comparison.yours * n**power).holds_on(case.bench) for power in _LOST_POWERS):
         return False
+    if _differs_in_shape(comparison, case):
+        return False
     figures = written.atoms(sp.Rational) - law.density.atoms(sp.Rational)
     return any(abs(figure.p) > 4 or figure.q > 4 for figure in figures) or (value.is_number and value not in (0, 1))
+
+
+def _differs_in_shape(comparison: Comparison, case: "Case") -> bool:
+    """Where n is the only figure to put in, it cannot change how a formula depends on the parameters."""
+    law = case.law
+    right, yours = (unhatted(side, law) for side in (comparison.right, comparison.yours))
+    if (
+        case.step not in (*SPREADS, *INFORMATIONS)
+        or law.known
+        or law.covariates
+        or case.link.decimal
+        or parameters_in(yours, law) != [*law.parameters]
+    ):
+        return False
+    return not Comparison(right, yours, gauge=Gauge.FACTOR, varied=tuple(law.parameters)).holds_on(case.bench)
 
 
 def _agrees_in_large_samples(comparison: Comparison, case: "Case") -> bool:

@@ -5,6 +5,7 @@ from itertools import islice, product
 
 import sympy as sp
 
+from symlik.algebra.forms import substitute
 from symlik.homework.evidence.calculator import Calculator, Unavailable
 from symlik.homework.evidence.roots import secant
 from symlik.homework.evidence.scenes import Scene, Values, bench_of
@@ -12,6 +13,7 @@ from symlik.homework.meaning.beliefs import Beliefs
 from symlik.homework.meaning.resolver import Resolver
 from symlik.homework.meaning.terms import Stage, parameters_in, unhatted
 from symlik.homework.rules.links import Link, Setting
+from symlik.homework.steps import subject_of
 from symlik.notation.symbols import Estimate, Indicator
 
 _RESIDUAL, _ROUNDED_RESIDUAL = 1e-7, 5e-3
@@ -25,14 +27,18 @@ def solves(link: Link, setting: Setting, beliefs: Beliefs) -> bool:
     forms = dict.fromkeys([equation.as_numer_denom()[0], equation])
     drawn = list(islice((scene for scene in bench_of(law).scenes() if scene.interior), 6))
     slack = _ROUNDED_RESIDUAL if link.nudged else _RESIDUAL
-    for target in parameters_in(link.head, law) or parameters_in(equation, law):
-        conditions = (*beliefs.all_stated("equation").values(), beliefs.formula(Stage.FIRST, False, target))
+    stated = {key: unhatted(value, law) for key, value in beliefs.all_stated("estimate").items()}
+    named = link.head if subject_of(link.head, law, setting.style).step == "mle" else equation
+    for target in parameters_in(named, law):
+        score = beliefs.formula(Stage.FIRST, False, target)
+        profile = substitute(score, {key: value for key, value in stated.items() if key != target})
+        conditions = dict.fromkeys((*beliefs.all_stated("equation").values(), score, profile))
         for scenes, form in product([drawn, *([[setting.data]] if setting.data else [])], forms):
             roots = [(scene, point) for scene in scenes if (point := _root(form, target, scene, beliefs))]
             if any(_agreed([_pins(c, target, *root, slack) for root in roots], len(scenes)) for c in conditions):
                 return True
         for condition in conditions:
-            if _agreed([_is_multiple(equation, condition, target, scene, beliefs) for scene in drawn[:3]], 3):
+            if _agreed([_is_multiple(equation, condition, target, scene, beliefs) for scene in drawn], len(drawn)):
                 return True
     return False
 

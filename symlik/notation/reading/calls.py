@@ -52,7 +52,7 @@ def called(builder: "Builder", operator: Operator, group: Branch) -> sp.Basic:
         if operator.kind == "reduction":
             return _reduction(builder, operator.name, group)
         if operator.kind == "expectation":
-            return Expectation(builder.number(builder.rows(group)[0][0]))
+            return Expectation(builder.number(group if edge(group).text == "|" else builder.rows(group)[0][0]))
         single = len(entries(group)) == 1 or edge(group).text + edge(group, -1).text not in ("()", "[]", "{}")
         return functions.applied(
             operator, [builder.value(part) for part in ([group] if single else entries(group))], builder.names

@@ -12,7 +12,7 @@ from symlik.notation.reading.functions import by_row, multiplied, scalar
 from symlik.notation.reading.limits import Refusal
 from symlik.notation.reading.meanings import Operator
 from symlik.notation.reading.trees import Branch, edge, head, kind, operator_of, run_of
-from symlik.notation.symbols import At, Expectation, Indicator, Partial, Product, Quantity
+from symlik.notation.symbols import At, Average, Estimate, Expectation, Indicator, Observed, Partial, Product, Quantity
 
 if TYPE_CHECKING:
     from symlik.notation.reading.builder import Builder
@@ -148,6 +148,8 @@ class Run:
             return [self._indicator()]
         if self._peek() == "group" and not self._runs_on(operator):
             return [self._call(operator, self._next())]
+        if operator.name in ("Var", "SE") and self._peek() == "ATOM" and self._is_random(self.items[self.at]):
+            return [Quantity(operator.name, self.builder.value(self._next()))]
         if operator.kind == "quantity":
             return [calls.quantity(self.builder, operator, None)]
         if operator.kind == "expectation" and self._peek() not in (*_FACTORS, "operator"):
@@ -160,6 +162,11 @@ class Run:
             if operator.kind == "expectation"
             else functions.applied(operator, [argument], self.builder.names)
         ]
+
+    def _is_random(self, factor: Branch) -> bool:
+        """Whether it can be the θ̂ of Var θ̂."""
+        value = self.builder.value(head(factor))
+        return isinstance(value, Estimate | Average | Observed) or str(value) == self.builder.names.variable
 
     def _runs_on(self, operator: Operator) -> bool:
         """Whether a reduction goes on past the bracket after it, as Σ(xᵢ − x̄)² does and sum(x_i)**2 does not."""
