@@ -13,8 +13,9 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 def decode(content: bytes, source: str = "The input") -> str:
     from charset_normalizer import from_bytes
 
-    # Mathematics looks like noise to the library's measure of mess, so no threshold applies.
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100.0).best()
+    # Mathematics looks like noise to the library's measure of mess, so our order decides among those that decode.
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100.0)
+    match = min(matches, key=lambda candidate: _ENCODINGS.index(candidate.encoding), default=None)
     if match is None:
         raise SymlikError(f"{source} is not text.", "Save it as UTF-8.", "not_text")
     return str(match).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,6 +1,7 @@
 """Promises that cut across the verbs."""
 
 import io
+import itertools
 import json
 import os
 import pickle
@@ -14,7 +15,7 @@ from click.testing import CliRunner
 
 import symlik
 from symlik.cli import main, progress
-from symlik.textfiles import write_atomically
+from symlik.textfiles import decode, write_atomically
 
 
 def run(*arguments):
@@ -93,6 +94,14 @@ def test_long_work_shows_a_spinner_on_a_terminal(terminal, monkeypatch):
     with progress.spinner("Deriving"):
         time.sleep(0.2)
     assert ("Deriving" in screen.getvalue()) == terminal
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_mathematics_is_decoded_as_it_was_saved(encoding):
+    pieces = ["p̂ = 2/(x̄ + 2)", "ℓ′(p) = 2n/p − Σxᵢ/(1 − p)", "so the estimate is", "θ²", "I(p) = 2/(p^2 (1 - p))"]
+    for count in range(1, len(pieces) + 1):
+        for text in map("\n".join, itertools.permutations(pieces, count)):
+            assert decode(text.encode(encoding)) == text
 
 
 def test_an_interrupted_write_leaves_the_old_file(tmp_path, monkeypatch):

@@ -63,6 +63,14 @@ def _log(x: float) -> float:
     return math.log(x) if x else -math.inf
 
 
+def _log_erfc(z: float) -> float:
+    """By the asymptotic series where erfc itself underflows."""
+    if z < 25:
+        return math.log(math.erfc(z))
+    small = 1 / (2 * z * z)
+    return -z * z - math.log(z * math.sqrt(math.pi)) + math.log1p(-small + 3 * small**2 - 15 * small**3)
+
+
 def _power(base: float, exponent: float) -> float:
     return math.pow(base, exponent) if base or exponent >= 0 else math.inf
 
@@ -82,6 +90,7 @@ def _arithmetic(digits: int, number: Function | None, quick: dict[str, Function]
         "ceiling": context.ceil,
         "elliptic_k": context.ellipk,
         "elliptic_e": context.ellipe,
+        "log_erfc": lambda z: context.log(context.erfc(z)),
         "loggamma": lambda z: context.loggamma(z).real,
         **{name: getattr(context, name.lower()) for name in ("Ei", "Si", "Ci", "Shi", "Chi")},
     }
@@ -114,6 +123,7 @@ def arithmetic(precise: bool) -> Arithmetic:
     if precise not in _per_thread.made:
         quick = {name: getattr(math, name) for name in _AS_IN_MATH.split()}
         quick |= {"log": _log, "power": _power, "loggamma": math.lgamma, "polygamma": _polygamma}
+        quick["log_erfc"] = _log_erfc
         quick["factorial"] = lambda x: math.gamma(x + 1)
         _per_thread.made[precise] = _arithmetic(DIGITS, None, {}) if precise else _arithmetic(15, float, quick)
     return _per_thread.made[precise]

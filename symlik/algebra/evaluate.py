@@ -152,6 +152,8 @@ class Evaluator:
 
     def _log(self, expr: sp.log) -> Value:
         inner = expr.args[0]
+        if isinstance(inner, sp.erfc):
+            return self.call("log_erfc", self(inner.args[0]))
         if type(inner) not in (sp.gamma, sp.factorial, sp.binomial, sp.beta):
             return self.call("log", self(inner))
         # These overflow long before their logarithms do.

@@ -19,7 +19,7 @@ def where_real(law: Law, bounds: dict[sp.Symbol, Domain]) -> Law:
     """The density is zero where its formula is not real."""
     needs = [need for need in needs_of(law.density) if mentions(need, [law.variable]) and not mentions(need, bounds)]
     unmet = [need for need in needs if law.region.sign(need) is None and need not in law.support.conditions]
-    if not unmet or law.support.discrete:
+    if not unmet or law.support.discrete or law.support.free_symbols & bounds.keys():
         return law
     return replace(
         law, support=intersection(law.support, from_condition(sp.And(*(n > 0 for n in unmet)), law.variable))
@@ -30,12 +30,15 @@ def restricted(law: Law) -> Law:
     """The law without the values of its constants that make a probability negative or the formula not real."""
     if law.support == Domain.integers(*BINARY.values):
         law = replace(law, support=BINARY)
-    probabilities = [probability for _, probability in law.table] or [law.density]
+    probabilities = [probability for _, probability in law.table]
     if law.support.values and not law.table and not law.covariates:
         probabilities = [law.density.subs(law.variable, value) for value in law.support.values]
-    needs = [*needs_of(law.density), *(p for p in probabilities if law.support.values)]
-    if law.support.lower.is_finite is not False and law.support.upper.is_finite is not False:
-        needs += [] if law.support.discrete else [law.support.upper - law.support.lower]
+    # In "x > 0, θ < 2" the second part is about the parameter, not the support.
+    stated = law.support.conditions
+    if not all(mentions(condition, law.columns) for condition in stated):
+        about_rows = tuple(condition for condition in stated if mentions(condition, law.columns))
+        law = replace(law, support=replace(law.support, conditions=about_rows))
+    needs = [*stated, *needs_of(law.density), *probabilities]
     needs = [need for need in needs if symbols_in(need) and not mentions(need, law.columns)]
     for need in sorted(needs, key=lambda need: len(symbols_in(need))):
         if not law.region.nonnegative(need):

@@ -31,6 +31,8 @@ def specification_of(
     if type(density).__name__ == "RandomSymbol":
         density, its_support = _from_random_variable(density, x)
         support = its_support if support is None else support
+    if isinstance(density, str) and support is None:
+        density, support = _with_trailing_support(density)
     groups = [_stated(group) for group in (parameters, known, covariates)]
     _require_distinct(x.name, groups)
     names = Names(x.name, tuple(groups[0]), tuple(groups[1]), tuple(groups[2]), open=True)
@@ -40,6 +42,16 @@ def specification_of(
     estimated, constant, varying = (_declared(group, names) for group in groups)
     draft = Specification(name, formulas, table, x, stated_support, estimated, constant, varying, originals)
     return _with_reserved_names_replaced(_with_every_name_declared(draft))
+
+
+def _with_trailing_support(text: str) -> tuple[str, str | None]:
+    """`3θ³/x⁴, x ≥ θ`, as textbooks write it."""
+    depth = 0
+    for mark in re.finditer(r"[(\[{]|[)\]}]|(?<!\\),(?: *for )?| for ", text):
+        depth += (mark[0] in "([{") - (mark[0] in ")]}")
+        if depth == 0 and mark[0] not in ")]}":
+            return text[: mark.start()], text[mark.end() :]
+    return text, None
 
 
 def _name_of(key: Any) -> str:

@@ -79,6 +79,25 @@ def test_ranges_are_inferred_under_a_moving_support(density, support, parameters
     assert (result["support"], result["parameters"]) == (support, parameters)
 
 
+@pytest.mark.parametrize(
+    ("text", "support"),
+    [
+        ("3 theta^3/x^4, x >= theta", "[theta, oo)"),
+        ("x^(a-1) (1-x)^(b-1)/B(a, b) for 0 < x < 1", "(0, 1)"),
+        ("p (1-p)^x, x = 0, 1, 2, ...", "{0, 1, ...}"),
+        (r"t\,e^{-t x}, x > 0, t > 0", "(0, oo)"),
+        ("exp(-(x-m)^2/2) sqrt(2/pi)/erfc((40-m)/sqrt(2)), x > 40", "(40, oo)"),
+    ],
+)
+def test_the_support_may_follow_the_density(text, support):
+    assert found(Model(text))["support"] == support
+
+
+def test_a_condition_on_a_parameter_may_follow_the_support():
+    result = found(Model("t exp(-t x), x > 0, t > 2"))
+    assert (result["regular"], result["parameters"], result["mle"]) == (True, {"t": "(2, oo)"}, {"t": "Max(1/xbar, 2)"})
+
+
 def test_a_density_in_two_pieces():
     density = sp.Piecewise((theta, (x > 0) & (x < 1)), (1 - theta, (x >= 1) & (x < 2)), (0, True))
     derivation = symlik.derive(Model(density, x))
