@@ -147,6 +147,12 @@ def test_given():
         symlik.load("normal").given("tau")
 
 
+def test_a_large_given_value_under_a_factorial():
+    model = Model("m!/(x! (m-x)!) p^x (1-p)^(m-x)", support="{0, ..., m}", known=["m"]).given(m=10**5)
+    assert found(model)["mle"] == {"p": "xbar/100000"}
+    assert symlik.fit(model, [30_000, 30_200]).estimate["p"] == pytest.approx(0.301)
+
+
 def test_values_that_make_a_probability_negative_are_outside_the_model():
     assert found(Model({1: "t", 2: "2*t", 3: "1 - 3*t"}))["parameters"] == {"t": "(0, 1/3)"}
 
