@@ -19,8 +19,14 @@ class NotLinear(Undecidable):
 
 
 def row_mean(term: sp.Expr, law: Law, stated: Stated | None = None) -> sp.Expr:
-    for statistic in sorted(stated or (), key=size, reverse=True):
-        term = term.subs(statistic, (stated or {})[statistic])
+    for statistic, claimed in sorted((stated or {}).items(), key=lambda pair: -size(pair[0])):
+        filled = term.subs(statistic, claimed)
+        hidden = filled == term or (term.has(Indicator) and not statistic.has(Indicator))
+        if hidden and has_data(term, law) and len(stated or ()) == 1:
+            # (x/λ)ᵏ is linear in xᵏ without showing it, as a sum over the cells of a table may be in x.
+            slope = covariance(term, statistic, law) / covariance(statistic, statistic, law)
+            return row_mean(term, law) + slope * (claimed - row_mean(statistic, law))
+        term = filled
     if not has_data(term, law):
         return term
     over_sample = {part: part for part in parts(term, SAMPLE_PARTS)}

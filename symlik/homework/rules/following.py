@@ -24,7 +24,7 @@ from symlik.homework.rules.sufficiency import Statistic, confusion
 from symlik.homework.steps import SOLUTIONS, SPREADS, subject_of
 from symlik.notation.symbols import Estimate, Expectation, Indicator, Largest, Observed, Quantity, Smallest, n
 
-_REMEMBERED = 6
+_REMEMBERED = 4
 
 
 @dataclass
@@ -66,7 +66,9 @@ class Trail:
             claimed = list(_claimed(link, Resolver(self._accumulated(self.slips), style)))
         except (Undecidable, UnevaluableError):
             return
-        self.slips = [*self.slips, (line, claimed)][-_REMEMBERED:] if claimed else self.slips
+        if claimed:
+            # The first is kept as well, since the most may depend on it.
+            self.slips = [*self.slips[:1], *self.slips[1:][-_REMEMBERED:], (line, claimed)]
 
     def _accumulated(self, slips: list[tuple[int, list[tuple[Key, sp.Expr]]]]) -> Beliefs:
         beliefs = self.truth
