@@ -89,11 +89,9 @@ class _Recipe:
 
     @property
     def _too_few(self) -> bool:
-        """Whether one observation is asked for several parameters, and the score equations do not give them."""
+        """The same as `Working.too_few`, or the estimates of one observation lie where no score is zero."""
         is_asked = self.sampling.single and len(self.working.roles) > 1
-        return is_asked and (
-            len(self.found.formulas) < len(self.working.roles) or (bool(self.regular) and not self._solving)
-        )
+        return self.working.too_few or (is_asked and bool(self.regular) and not self._solving)
 
     def _precision(self, by_expected: bool, by_observed: bool) -> Iterator[Step]:
         provisos = precision.provisos(self.sampling, self.found)

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache, partial
 
@@ -16,7 +17,8 @@ from symlik.algebra.sampling import Sampling, sampling_of
 from symlik.algebra.separate import Separation, pulled, separate
 from symlik.algebra.trials import constants_of
 from symlik.derivation.checking import RefutedError, require
-from symlik.derivation.endpoints import endpoints, margins
+from symlik.derivation.endpoints import Bounds, endpoints, margins
+from symlik.notation.domain import REALS
 from symlik.notation.symbols import Indicator, Largest, Smallest
 
 _PIECEWISE = (sp.Abs, sp.Max, sp.Min, sp.floor, sp.ceiling, Indicator)
@@ -48,11 +50,11 @@ def _extremes(sampling: Sampling) -> list[sp.Expr] | None:
     law = sampling.law
     if not margins(law):
         return []
-    limits = [end for bounds in endpoints(sampling).bounds for end in (bounds.lower, bounds.upper) if end is not None]
     found: dict[sp.Expr, None] = {}
-    for limit in limits:
+    for limit in (limit for bounds in endpoints(sampling).bounds for limit in _limits(sampling, bounds)):
         inner = parts(limit, (Smallest, Largest))
-        found |= dict.fromkeys(inner if len(inner) == 1 or mentions(limit, law.parameters) else [limit])
+        is_plain = len(inner) == 1 and not isinstance(limit, sp.Max | sp.Min)
+        found |= dict.fromkeys(inner if is_plain or mentions(limit, law.parameters) else [limit])
     if found:
         is_fixed = not mentions(sp.Tuple(*found), law.parameters)
         return sorted(found, key=lambda statistic: isinstance(statistic, Largest)) if is_fixed else None
@@ -60,6 +62,15 @@ def _extremes(sampling: Sampling) -> list[sp.Expr] | None:
         return None
     ends = ((Smallest, law.support.lower), (Largest, law.support.upper))
     return [sampling.reduced(kind, law.variable) for kind, end in ends if mentions(end, law.parameters)]
+
+
+def _limits(sampling: Sampling, bounds: Bounds) -> Iterator[sp.Expr]:
+    """A bound tells samples apart only where it is tighter than the parameter's own range."""
+    domain = sampling.law.parameters.get(bounds.subject, REALS)
+    for limit, end, tighter in ((bounds.lower, domain.lower, sp.Max), (bounds.upper, domain.upper, sp.Min)):
+        if limit is not None:
+            can_pass = not end.is_infinite and sampling.sign(limit - end) is None
+            yield tighter(limit, end, evaluate=False) if can_pass else limit
 
 
 def _natural_statistics(law: Law) -> list[sp.Expr]:

@@ -106,9 +106,14 @@ class Working:
         found = self.estimation
         return bool(self.regular and not found.ridge and attempt(precision.theory_applies, self.sampling, found))
 
+    @property
+    def too_few(self) -> bool:
+        """Whether one observation is asked for several parameters, and does not give them all."""
+        return self.sampling.single and len(self.roles) > 1 and bool(self.estimates.implicit)
+
     @cached_property
     def covariance(self) -> dict[Pair, sp.Expr]:
-        closed = self.applies and self.totals and None not in self.totals.values()
+        closed = not self.too_few and self.applies and self.totals and None not in self.totals.values()
         return (closed and attempt(inverted, self.totals, self.sampling)) or {}
 
     def _by_parameter(self, value: Callable[[sp.Symbol], sp.Expr | None]) -> _ByParameter:
@@ -160,6 +165,6 @@ class Working:
     def observed_errors(self) -> dict[sp.Symbol, sp.Expr]:
         if self.expected_errors and self.as_expected:
             return self.expected_errors
-        if not self.curvature or not self.applies:
+        if not self.curvature or not self.applies or self.too_few:
             return {}
         return attempt(observed.observed_errors, self.sampling, self.curvature.entries) or {}

@@ -206,3 +206,13 @@ def test_censoring_without_a_closed_form_is_refused():
 def test_a_folded_support_is_bounded_by_the_largest_distance():
     result = symlik.derive(Model("3 r^3 x^2/2", support="[-1/r, 1/r]")).to_dict()
     assert (result["mle"], result["sufficient"]) == ({"r": "1/max(Abs(x_i))"}, ["max(Abs(x_i))"])
+
+
+def test_a_bound_counts_only_where_it_is_tighter_than_the_range():
+    result = symlik.derive(Model("1/t", support="(0, t]", parameters={"t": "[1, oo)"})).to_dict()
+    assert result["sufficient"] == [result["mle"]["t"]] == ["Max(max(x_i), 1)"]
+
+
+def test_one_observation_gives_two_parameters_no_variance():
+    derivation = symlik.derive("normal", n=1)
+    assert {*derivation.variance.values(), *derivation.standard_error.values()} == {None}
