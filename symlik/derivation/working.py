@@ -18,7 +18,7 @@ from symlik.derivation.inversion import inverted, standard_errors
 from symlik.derivation.likelihood import Likelihoods, summed
 from symlik.derivation.results import Entries, Estimates, Role
 from symlik.derivation.roles import roles
-from symlik.derivation.score import Pair, pairs, regular_parameters, sample_derivative
+from symlik.derivation.score import Pair, regular_parameters, sample_derivative
 from symlik.derivation.sufficiency import confirmed_statistics
 from symlik.notation.symbols import Total
 
@@ -60,12 +60,6 @@ class Working:
     @cached_property
     def score(self) -> _ByParameter:
         return self._by_parameter(lambda parameter: attempt(sample_derivative, self.sampling, parameter))
-
-    @cached_property
-    def hessian(self) -> Entries:
-        return self._matrix(
-            attempt(lambda: {pair: sample_derivative(self.sampling, *pair) for pair in pairs(self.law)})
-        )
 
     @property
     def information(self) -> Entries:
